@@ -1,0 +1,3 @@
+from gxdb.cli import main
+
+main()

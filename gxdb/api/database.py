@@ -1,0 +1,170 @@
+"""A database that holds experiments and runs."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from gxdb.api.common import frame, read, tell
+from gxdb.api.experiment import Experiment
+from gxdb.api.run import Run
+from gxdb.errors import GxdbError, counted
+from gxdb.formats import reading
+from gxdb.report.progress import progress_bar
+from gxdb.store import experiments, schema
+from gxdb.store.bulk import refresh_statistics
+from gxdb.store.connection import Address, Store
+from gxdb.store.importing import store_dataset
+from gxdb.store.query import Rows, run_sql, view_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TIMEOUT = 60
+MAX_ROWS = 1_000_000
+
+
+def connect(url: Address = None, *, schema: str | None = None, create: bool = True) -> "Database":
+    """Open a database: a URL, a SQLite file's path, or a host's own SQLAlchemy engine.
+
+    The default is GXDB_URL, or else gxdb.sqlite in the current folder. A SQLite file that does not exist is created,
+    unless `create` is false. A database that exists is never changed; `Database(url).init()` adds gxdb to it.
+    """
+    return Database(url, schema=schema).open(create=create)
+
+
+class Database:
+    """Use `connect`, except to call `init`, `upgrade` or `drop` on a database that it would refuse."""
+
+    def __init__(self, url: Address = None, *, schema: str | None = None) -> None:
+        self._store = Store(url, schema)
+
+    def __str__(self) -> str:
+        return str(self._store)
+
+    def __repr__(self) -> str:
+        return f"<Database {self}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def open(self, *, create: bool = False) -> Self:
+        """Check that the database can be reached, and that its tables fit this version."""
+        schema.open_store(self._store, create)
+        return self
+
+    def close(self) -> None:
+        """Release gxdb's connections. A host's engine stays open."""
+        self._store.close()
+
+    def init(self) -> bool:
+        """Add gxdb's tables and views. Returns False if they were there already."""
+        return schema.initialise(self._store)
+
+    def upgrade(self) -> tuple[str, str]:
+        """Bring the tables up to this version. Returns the revisions before and after."""
+        return schema.upgrade(self._store)
+
+    def drop(self, confirm: Callable[[str], bool] | None = None) -> None:
+        """Remove gxdb's tables and views, with every experiment and run. `confirm` is told what would go."""
+        if confirm is None or confirm(schema.contents(self._store)):
+            schema.drop(self._store)
+
+    def import_data(
+        self,
+        data: object,
+        samples: object = None,
+        name: str | None = None,
+        *,
+        scale: str | None = None,
+        append: bool = False,
+        replace: bool = False,
+        transpose: bool = False,
+        decimal: str | None = None,
+        allow_unmatched: bool = False,
+    ) -> Experiment:
+        """Store a matrix, with features in rows, and its sample sheet. Each is a file's path or a DataFrame.
+
+        `append` adds samples to an experiment, and skips those that it holds already. `replace` also lets changed
+        values and labels take the place of stored ones. The other options are those of `gxdb import`.
+        """
+        name = _name_from(data) if name is None else name
+        with progress_bar("Importing"):
+            incoming = reading.read(data, samples, scale, transpose, decimal)
+            with self._store.writing() as connection:
+                existing = experiments.look_up(connection, name) if append or replace else None
+                stored = experiments.read_samples(connection, existing.id) if existing else {}
+                dataset = incoming.labelled(stored, allow_unmatched)
+                outcome = store_dataset(connection, name, dataset, append, replace)
+                refresh_statistics(connection)
+        if existing:
+            done = {"added": outcome.added, "replaced": outcome.replaced, "already stored": outcome.unchanged}
+            outcome.notes.append(
+                ", ".join(f"{counted(len(names), 'sample')} {what}" for what, names in done.items() if names) + "."
+            )
+        tell([*incoming.notes, *outcome.notes])
+        return Experiment(self._store, name)
+
+    def experiment(self, name: str) -> Experiment:
+        with self._store.reading() as connection:
+            return Experiment(self._store, experiments.find(connection, name).name)
+
+    def run(self, run_id: int) -> Run:
+        """A stored run."""
+        run = Run(self._store, int(run_id))
+        run.info()
+        return run
+
+    @property
+    def experiments(self) -> "pd.DataFrame":
+        return frame(self.experiment_rows())
+
+    @property
+    def runs(self) -> "pd.DataFrame":
+        return frame(self.run_rows())
+
+    def sql(
+        self,
+        query: str,
+        parameters: Mapping[str, object] | None = None,
+        *,
+        timeout: float = TIMEOUT,
+        max_rows: int = MAX_ROWS,
+    ) -> "pd.DataFrame":
+        """Run one query that only reads. Write parameters as :name."""
+        return frame(self.sql_rows(query, parameters, timeout=timeout, max_rows=max_rows))
+
+    def views(self) -> dict[str, list[str]]:
+        """The public views, with their columns."""
+        with self._store.reading() as connection:
+            return view_columns(connection)
+
+    # The same without pandas, which the command line would wait for and not use.
+
+    def experiment_rows(self) -> Rows:
+        return read(self._store, "gx_experiments", ["experiment"])
+
+    def run_rows(self, experiment: str | None = None) -> Rows:
+        where = {} if experiment is None else {"experiment": self.experiment(experiment).name}
+        return read(self._store, "gx_runs", ["run_id"], None, **where)
+
+    def sql_rows(
+        self,
+        query: str,
+        parameters: Mapping[str, object] | None = None,
+        *,
+        timeout: float = TIMEOUT,
+        max_rows: int = MAX_ROWS,
+    ) -> Rows:
+        with self._store.reading() as connection:
+            return run_sql(connection, query, parameters, timeout, max_rows)
+
+
+def _name_from(data: object) -> str:
+    if not isinstance(data, str | os.PathLike):
+        raise GxdbError("Data that is not from a file needs a name: import_data(data, name=...).")
+    path = Path(data)
+    return Path(path.stem).stem if path.suffix in (".gz", ".bz2", ".xz", ".zst") else path.stem

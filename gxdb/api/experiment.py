@@ -1,0 +1,149 @@
+"""A stored experiment."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from gxdb.api.common import Confirm, delete, frame, read, tell
+from gxdb.api.run import Run
+from gxdb.dataset import SCALES, in_order
+from gxdb.errors import unknown
+from gxdb.execute import execute
+from gxdb.formats.reading import as_sheet
+from gxdb.formats.recipe_file import read_recipe
+from gxdb.formats.text import FilePath
+from gxdb.report.progress import progress_bar
+from gxdb.report.summaries import experiment_text
+from gxdb.runner.options import Options
+from gxdb.runner.syntax import Steps, parse
+from gxdb.store import deletion, experiments
+from gxdb.store.connection import Store
+from gxdb.store.deletion import Deletion
+from gxdb.store.labels import LabelChange, apply_changes, label_changes, read_labels
+from gxdb.store.query import Rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Experiment:
+    def __init__(self, store: Store, name: str) -> None:
+        self._store = store
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"<Experiment {self.name!r}>"
+
+    def __str__(self) -> str:
+        return experiment_text(self.summary())
+
+    def run(self, steps: Steps = (), *, recipe: FilePath | None = None, **options: Any) -> Run:
+        """Run a recipe and store its results. Without steps, the default recipe runs.
+
+        The options are `validate`, `label`, `case`, `classes`, `seed` and `threads`, as in `gxdb run`. `recipe` is a
+        TOML file of steps and options; what is given here overrules it.
+        """
+        saved_steps, saved_options = read_recipe(recipe) if recipe else ((), {})
+        given = {key: value for key, value in options.items() if value is not None}
+        miners, checked = parse(steps) or parse(saved_steps), Options.of(saved_options | given)
+        with progress_bar("Running") as progress:
+            run_id, notes = execute(self._store, self.name, miners, checked, progress)
+        tell(notes)
+        return Run(self._store, run_id)
+
+    @property
+    def values(self) -> "pd.DataFrame":
+        """The matrix, with features in rows."""
+        import pandas as pd
+
+        with self._store.reading() as connection:
+            dataset = experiments.load(connection, self.name).dataset
+        index = pd.Index(dataset.features.names, name="feature")
+        return pd.DataFrame(dataset.values.T, index, pd.Index(dataset.samples, name="sample"), copy=False)
+
+    @property
+    def samples(self) -> "pd.DataFrame":
+        """The sample sheet: one row for each sample, and one column for each label."""
+        return frame(self.sample_rows())
+
+    @property
+    def runs(self) -> "pd.DataFrame":
+        return frame(read(self._store, "gx_runs", ["run_id"], experiment=self.name))
+
+    def sample_rows(self) -> Rows:
+        with self._store.reading() as connection:
+            experiment_id = experiments.find(connection, self.name).id
+            names, labels = experiments.read_samples(connection, experiment_id), read_labels(connection, experiment_id)
+        return Rows(["sample", *labels], [[name, *(values.get(name) for values in labels.values())] for name in names])
+
+    def summary(self) -> dict[str, Any]:
+        """Its size and scale, and how many samples have each value of each label."""
+        sheet = self.sample_rows()
+        (about,) = read(self._store, "gx_experiments", experiment=self.name).records()
+        missing = sum(each["missing"] for each in read(self._store, "gx_samples", experiment=self.name).records())
+        tallies = {
+            label: Counter(row[index] for row in sheet.rows if row[index])
+            for index, label in enumerate(sheet.columns)
+            if index
+        }
+        labels = {label: {value: counts[value] for value in in_order(counts)} for label, counts in tallies.items()}
+        return about | {"missing": missing, "labels": labels}
+
+    def sample(self, name: str) -> dict[str, Any]:
+        """One sample: its version, its labels and the runs that used it."""
+        samples = {each["sample"]: each for each in read(self._store, "gx_samples", experiment=self.name).records()}
+        if name not in samples:
+            raise unknown("sample", name, in_order(samples))
+        labels = read(self._store, "gx_labels", ["label"], experiment=self.name, sample=name).records()
+        runs = read(self._store, "gx_run_samples", ["run_id"], experiment=self.name, sample=name).records()
+        return samples[name] | {
+            "labels": {each["label"]: each["value"] for each in labels},
+            "runs": [each["run_id"] for each in runs],
+        }
+
+    def set_labels(self, labels: Mapping[str, Mapping[str, object]]) -> list[LabelChange]:
+        """Set or correct labels, given as {label: {sample: value}}. None removes a value.
+
+        Returns what changed. Finished runs keep the values that they used.
+        """
+        from gxdb.formats.frames import as_text
+
+        wanted = {
+            label.strip(): {str(name): as_text(value) or None for name, value in values.items()}
+            for label, values in labels.items()
+        }
+        with self._store.writing() as connection:
+            experiment_id = experiments.find(connection, self.name, lock=True).id
+            ids = {name: sample.id for name, sample in experiments.read_samples(connection, experiment_id).items()}
+            for name in (name for values in wanted.values() for name in values if name not in ids):
+                raise unknown("sample", name, ids)
+            changes = label_changes(read_labels(connection, experiment_id), wanted)
+            apply_changes(connection, ids, changes)
+        return changes
+
+    def import_labels(self, samples: object) -> list[LabelChange]:
+        """Set labels from a sheet: a file or a DataFrame. It may list only some samples. Empty cells change nothing."""
+        notes: list[str] = []
+        _, labels = as_sheet(samples).labels([row[0] for row in self.sample_rows().rows], notes)
+        changes = self.set_labels(labels)
+        tell(notes)
+        return changes
+
+    def set_scale(self, scale: str) -> None:
+        """Correct what the values are: log2, linear or counts. The values themselves stay as they are."""
+        if scale not in SCALES:
+            raise unknown("scale", scale, SCALES)
+        with self._store.writing() as connection:
+            experiments.set_scale(connection, self.name, scale)
+
+    def delete(self, confirm: Confirm | None = None) -> Deletion | None:
+        """Delete the experiment with its samples and runs. Returns what went, or None if `confirm` declined."""
+        with self._store.reading() as connection:
+            plan = deletion.plan_experiment(connection, self.name)
+        return delete(self._store, plan, confirm)
+
+    def delete_samples(self, names: str | Sequence[str], confirm: Confirm | None = None) -> Deletion | None:
+        """Delete samples, and every run that used one of them."""
+        with self._store.reading() as connection:
+            plan = deletion.plan_samples(connection, self.name, [names] if isinstance(names, str) else names)
+        return delete(self._store, plan, confirm)

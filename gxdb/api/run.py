@@ -1,0 +1,136 @@
+"""A stored run."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from gxdb.api.common import Confirm, delete, frame, read
+from gxdb.dataset import in_order
+from gxdb.errors import GxdbError
+from gxdb.report.summaries import run_text
+from gxdb.store.connection import Store
+from gxdb.store.deletion import Deletion
+from gxdb.store.query import Rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Record = dict[str, Any]
+
+ORDER = {
+    "gx_rankings": ("step", "case_class", "rank"),
+    "gx_ranking_details": ("step", "case_class", "feature_id", "detail"),
+    "gx_selections": ("position",),
+    "gx_stability": ("position", "feature_id"),
+    "gx_predictions": ("repeat", "fold", "stage", "sample"),
+    "gx_metrics": ("position",),
+    "gx_folds": ("repeat", "fold", "sample"),
+    "gx_curves": ("position",),
+    "gx_clusters": ("node",),
+    "gx_rules": ("rule_id",),
+    "gx_notes": ("position",),
+}
+
+
+class _View:
+    """A run's rows of one view, as a DataFrame."""
+
+    def __init__(self, view: str) -> None:
+        self.view = view
+        self.__doc__ = f"This run's rows of {view}."
+
+    def __get__(self, run: "Run | None", owner: type) -> "pd.DataFrame":
+        return frame(run.rows(self.view)) if run else self  # type: ignore[return-value]
+
+
+class Run:
+    ranking = _View("gx_rankings")
+    details = _View("gx_ranking_details")
+    selection = _View("gx_selections")
+    stability = _View("gx_stability")
+    predictions = _View("gx_predictions")
+    metrics = _View("gx_metrics")
+    folds = _View("gx_folds")
+    curves = _View("gx_curves")
+    clusters = _View("gx_clusters")
+    rules = _View("gx_rules")
+
+    def __init__(self, store: Store, run_id: int) -> None:
+        self._store = store
+        self.id = run_id
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}>"
+
+    def __str__(self) -> str:
+        return run_text(self.summary())
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    @property
+    def notes(self) -> list[str]:
+        return [each["note"] for each in self.rows("gx_notes").records()]
+
+    def info(self) -> Record:
+        """The run's row of gx_runs."""
+        found = self.rows("gx_runs").records() if 0 < self.id < 2**31 else []
+        if not found:
+            raise GxdbError(f"There is no run {self.id}. `gxdb list runs` shows those that are stored.")
+        return found[0]
+
+    def rows(self, view: str, top: int | None = None, **where: object) -> Rows:
+        """The run's rows of any view that has a run_id."""
+        return read(self._store, view, ORDER.get(view, ()), top, run_id=self.id, **where)
+
+    def summary(self, top: int = 10) -> Record:
+        """What `gxdb show` prints, as plain data. Lists of features and rules stop at `top`."""
+        info, selection, rules = self.info(), self.rows("gx_selections").records(), self.rows("gx_rules").records()
+        sizes = Counter(each["cluster"] for each in self.rows("gx_clusters").records())
+        new = self.rows("gx_predictions", stage="new").records()
+        return info | {
+            "samples": self._sample_counts(info["label"]),
+            "metrics": [_without(each, "run_id", "position") for each in self.rows("gx_metrics").records()],
+            "selected": len(selection),
+            "selection": self._with_scores(selection[:top]),
+            "ranking": [_without(each, "run_id", "experiment") for each in self.rows("gx_rankings", top).records()],
+            "clusters": [{"cluster": cluster, "members": size} for cluster, size in sizes.most_common(top)],
+            "rule_count": len(rules),
+            "rules": [_without(each, "run_id") for each in rules[:top]],
+            "new": [{key: each[key] for key in ("sample", "predicted", "score")} for each in new],
+            "notes": self.notes,
+        }
+
+    def delete(self, confirm: Confirm | None = None) -> Deletion | None:
+        """Delete the run and its results. Its number is never used again."""
+        return delete(self._store, Deletion([self.info()["run_id"]]), confirm)
+
+    def _sample_counts(self, label: str | None) -> dict[str, dict[str, int]]:
+        used = self.rows("gx_run_labels", label=label).records() if label else []
+        classes = {(each["experiment"], each["sample"]): each["value"] for each in used}
+        counts = Counter(
+            (each["role"], classes.get((each["experiment"], each["sample"]), ""))
+            for each in self.rows("gx_run_samples").records()
+        )
+        by_role = {
+            role: {name: counts[role, name] for name in in_order(name for each, name in counts if each == role)}
+            for role in ("train", "test", "new")
+        }
+        return {role: tally for role, tally in by_role.items() if tally}
+
+    def _with_scores(self, selection: list[Record]) -> list[Record]:
+        """Each selected feature with its numbers from the last step that ranked it, where it ranked best."""
+        ranked = (
+            self.rows("gx_rankings", feature_id=[each["feature_id"] for each in selection]).records()
+            if selection
+            else []
+        )
+        best = {each["feature_id"]: each for each in sorted(ranked, key=lambda each: (each["step"], -each["rank"]))}
+        numbers = ("case_class", "score", "log2_fc", "p_value", "q_value")
+        return [
+            _without(each, "run_id") | {key: best.get(each["feature_id"], {}).get(key) for key in numbers}
+            for each in selection
+        ]
+
+
+def _without(record: Record, *keys: str) -> Record:
+    return {key: value for key, value in record.items() if key not in keys}

@@ -1,0 +1,34 @@
+"""The command line: it parses, calls the API and prints. Heavy modules load inside the commands that need them."""
+
+import sys
+
+import click
+
+from gxdb.cli import analysis, data, database, demo
+from gxdb.cli.common import database_options
+from gxdb.errors import GxdbError
+from gxdb.version import VERSION
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(VERSION, prog_name="gxdb")
+@database_options
+def gxdb() -> None:
+    """Stored, validated gene-expression analyses inside your own SQL database. Start with `gxdb demo`."""
+
+
+for command in (*analysis.COMMANDS, *data.COMMANDS, *database.COMMANDS, demo.demo):
+    gxdb.add_command(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        gxdb(arguments, prog_name="gxdb")
+    except (GxdbError, MemoryError) as error:
+        message = (
+            str(error)
+            if isinstance(error, GxdbError)
+            else f"Out of memory. {error} Filter the features first, or use fewer --threads."
+        )
+        click.echo(f"Error: {message}", err=True)
+        sys.exit(1)

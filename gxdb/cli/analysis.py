@@ -1,0 +1,84 @@
+"""Running recipes, and looking at runs and miners."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from gxdb.cli.common import database_options, emit, json_option, open_database, say
+
+top_option = click.option(
+    "--top", type=click.IntRange(0, 10_000), default=10, show_default=True, help="How many features to print."
+)
+
+
+@click.command()
+@click.argument("experiment")
+@click.argument("steps", nargs=-1)
+@click.option(
+    "--validate",
+    metavar="SCHEME",
+    help="loocv, kfold:k=10,repeats=5 or holdout:train=0.7,repeats=50. [default for a predictor: kfold]",
+)
+@click.option("--label", metavar="NAME", help="The label that gives the classes. [default: class]")
+@click.option(
+    "--case", metavar="CLASS", help="The class whose effects are positive. [default: the second in sorted order]"
+)
+@click.option("--classes", metavar="A+B", help="Use only the samples of these classes.")
+@click.option("--seed", type=int, help="Seeds the folds and every random step. [default: 0]")
+@click.option("--threads", type=int, help="Results don't depend on it. [default: all cores]")
+@click.option("--recipe", metavar="FILE.toml", help="Read steps and options from a file.")
+@top_option
+@json_option
+@database_options
+def run(experiment: str, steps: tuple[str, ...], top: int, as_json: bool, **options: Any) -> None:
+    """Run a recipe on an experiment, and store the results.
+
+    A step is NAME or NAME:KEY=VALUE,KEY=VALUE; `gxdb miners` lists them. Without steps, the default recipe runs.
+
+    \b
+      gxdb run golub clip:low=100,high=16000 log snr top:n=50 knn:k=3 --validate loocv
+      gxdb run golub clip:low=100 log t --case AML
+    """
+    from gxdb.report.summaries import run_text
+
+    stored = open_database().experiment(experiment).run(steps, **options)
+    emit(stored.summary(top), as_json, partial(run_text, notes=False))  # they have just gone to stderr
+
+
+@click.command()
+@click.argument("run_id", metavar="RUN", type=int)
+@top_option
+@json_option
+@database_options
+def show(run_id: int, top: int, as_json: bool) -> None:
+    """Show a stored run."""
+    from gxdb.report.summaries import run_text
+
+    emit(open_database().run(run_id).summary(top), as_json, run_text)
+
+
+@click.command()
+@click.argument("name", required=False)
+@json_option
+@database_options
+def miners(name: str | None, as_json: bool) -> None:
+    """List the steps that recipes can use, or describe one."""
+    from gxdb.miners import reference, registry
+    from gxdb.report.summaries import miner_text
+    from gxdb.report.tables import records_table
+
+    if name:
+        emit(reference.describe(registry.find(name)), as_json, miner_text)
+        return
+    found, problems = registry.available()
+    emit(
+        [reference.describe(miner) for miner in found],
+        as_json,
+        partial(records_table, columns=["kind", "name", "summary"]),
+    )
+    for problem in problems:
+        say(f"Note: {problem}")
+
+
+COMMANDS = (run, show, miners)

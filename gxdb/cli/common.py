@@ -1,0 +1,81 @@
+"""Options and output that commands share."""
+
+import json
+import math
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from gxdb.errors import GxdbError
+
+if TYPE_CHECKING:
+    from gxdb.api import Database
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
+
+
+def database_options(command: Command) -> Command:
+    """They are accepted both before and after the command's name."""
+
+    def remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
+        if value is not None:
+            context.meta[f"gxdb.{option.name}"] = value
+
+    helps = {
+        ("--schema", "NAME"): "gxdb's PostgreSQL schema. [default: GXDB_SCHEMA]",
+        ("--db", "URL"): "The database. [default: GXDB_URL, else gxdb.sqlite]",
+    }
+    for (flag, metavar), text in helps.items():
+        command = click.option(flag, metavar=metavar, help=text, expose_value=False, callback=remember)(command)
+    return command
+
+
+def unopened_database() -> "Database":
+    from gxdb.api import Database
+
+    context = click.get_current_context()
+    return context.with_resource(Database(context.meta.get("gxdb.db"), schema=context.meta.get("gxdb.schema")))
+
+
+def open_database(create: bool = False) -> "Database":
+    return unopened_database().open(create=create)
+
+
+def emit(data: Any, as_json: bool, as_text: Callable[[Any], str]) -> None:
+    click.echo(json.dumps(_plain(data), indent=2) if as_json else as_text(data))
+
+
+def say(text: str) -> None:
+    """For the person, not the pipe."""
+    click.echo(text, err=True)
+
+
+def confirmed(what: str, yes: bool) -> bool:
+    say(f"This deletes {what}.")
+    try:
+        if yes or click.confirm("Go on?", err=True):
+            return True
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        say("")
+    raise GxdbError("Nothing was deleted. To delete without being asked, add --yes.")
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no infinity, time or bytes, so those become text."""
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if value is None or isinstance(value, str | int):
+        return value
+    if hasattr(value, "__float__"):
+        number = float(value)
+        return number if math.isfinite(number) else None if math.isnan(number) else json.dumps(number)
+    return value.hex() if isinstance(value, bytes) else value.isoformat() if hasattr(value, "isoformat") else str(value)

@@ -1,0 +1,148 @@
+"""Importing, listing, labelling and deleting."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from gxdb.cli.common import confirmed, database_options, emit, json_option, open_database, say, yes_option
+from gxdb.errors import GxdbError
+
+SCALES = click.Choice(["log2", "linear", "counts"])
+
+
+@click.command("import")
+@click.argument("file")
+@click.option("--samples", metavar="FILE", help="The sample sheet: a column of sample names, and one for each label.")
+@click.option("--name", help="The experiment's name. [default: the file's]")
+@click.option("--scale", type=SCALES, help="What the values are. [default: judged from the values]")
+@click.option("--append", is_flag=True, help="Add samples to an experiment. Those it holds already are skipped.")
+@click.option("--replace", is_flag=True, help="Append, and let changed values and labels replace the stored ones.")
+@click.option("--transpose", is_flag=True, help="The file has samples in rows.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves doubt.")
+@click.option("--allow-unmatched", is_flag=True, help="Go on although the sheet and the matrix name different samples.")
+@json_option
+@database_options
+def import_(file: str, as_json: bool, **options: Any) -> None:
+    """Import a matrix with features in rows and samples in columns. It may be compressed."""
+    from gxdb.report.summaries import experiment_text
+
+    emit(open_database(create=True).import_data(file, **options).summary(), as_json, experiment_text)
+
+
+@click.command("list")
+@click.argument("what", type=click.Choice(["experiments", "samples", "runs"]), default="experiments")
+@click.argument("experiment", required=False)
+@json_option
+@database_options
+def list_(what: str, experiment: str | None, as_json: bool) -> None:
+    """List the experiments, an experiment's samples with their labels, or the runs."""
+    database, columns = open_database(), None
+    if what == "runs":
+        rows, columns = (
+            database.run_rows(experiment),
+            ["run_id", "experiment", "status", "finished_at", "validation", "recipe"],
+        )
+    elif what == "experiments":
+        rows = database.experiment_rows()
+    elif experiment:
+        rows = database.experiment(experiment).sample_rows()
+    else:
+        raise GxdbError("Name the experiment: gxdb list samples EXPERIMENT.")
+    _emit_records(rows.records(), as_json, f"There are no {what}.", columns)
+
+
+@click.command()
+@click.argument("experiment")
+@click.argument("sample", required=False)
+@json_option
+@database_options
+def describe(experiment: str, sample: str | None, as_json: bool) -> None:
+    """Describe an experiment, or one of its samples."""
+    from gxdb.report.summaries import experiment_text, sample_text
+
+    found = open_database().experiment(experiment)
+    emit(found.sample(sample) if sample else found.summary(), as_json, sample_text if sample else experiment_text)
+
+
+@click.command()
+@click.argument("experiment")
+@click.argument("samples", nargs=-1)
+@click.option(
+    "--set",
+    "settings",
+    metavar="LABEL=VALUE",
+    multiple=True,
+    help="The value for the named samples. An empty one removes the label.",
+)
+@click.option("--from", "sheet", metavar="FILE", help="Take the labels from a sample sheet.")
+@json_option
+@database_options
+def label(
+    experiment: str, samples: tuple[str, ...], settings: tuple[str, ...], sheet: str | None, as_json: bool
+) -> None:
+    """Set or correct labels. Finished runs keep the labels that they used.
+
+    \b
+      gxdb label golub S12 S17 --set class=AML
+      gxdb label golub --from corrected.csv
+    """
+    by_hand = bool(samples and settings) and all("=" in setting for setting in settings)
+    if (sheet and (samples or settings)) or not (sheet or by_hand):
+        raise GxdbError("Give either samples with --set LABEL=VALUE, or a sheet with --from FILE.")
+    found = open_database().experiment(experiment)
+    labels = {name: dict.fromkeys(samples, value) for name, _, value in (each.partition("=") for each in settings)}
+    changes = found.import_labels(sheet) if sheet else found.set_labels(labels)
+    _emit_records([change._asdict() for change in changes], as_json, "The labels were like that already.")
+
+
+@click.command()
+@click.argument("experiment")
+@click.argument("scale", type=SCALES)
+@database_options
+def scale(experiment: str, scale: str) -> None:
+    """Correct what an experiment's values are said to be. Fold changes depend on it."""
+    open_database().experiment(experiment).set_scale(scale)
+    say(f"The scale of {experiment!r} is now {scale}. Finished runs are unchanged.")
+
+
+@click.command()
+@click.argument("what", type=click.Choice(["experiment", "samples", "run"]))
+@click.argument("name")
+@click.argument("samples", nargs=-1)
+@yes_option
+@database_options
+def delete(what: str, name: str, samples: tuple[str, ...], yes: bool) -> None:
+    """Delete an experiment, samples or a run, after saying what goes with it.
+
+    \b
+      gxdb delete experiment golub
+      gxdb delete samples golub S12 S17
+      gxdb delete run 3
+    """
+    if bool(samples) != (what == "samples") or (what == "run" and not name.isdecimal()):
+        raise GxdbError("Write one of: delete experiment NAME, delete samples EXPERIMENT SAMPLE..., delete run NUMBER.")
+
+    def confirm(plan: object) -> bool:
+        return confirmed(str(plan), yes)
+
+    database = open_database()
+    if samples:
+        database.experiment(name).delete_samples(samples, confirm)
+    else:
+        (database.run(int(name)) if what == "run" else database.experiment(name)).delete(confirm)
+    say("Deleted.")
+
+
+def _emit_records(
+    records: list[dict[str, Any]], as_json: bool, if_none: str, columns: Sequence[str] | None = None
+) -> None:
+    from gxdb.report.tables import records_table
+
+    if records or as_json:
+        emit(records, as_json, lambda _: records_table(records, columns))
+    else:
+        say(if_none)
+
+
+COMMANDS = (import_, list_, describe, label, scale, delete)

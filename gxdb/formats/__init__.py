@@ -1,0 +1,1 @@
+"""Files and DataFrames to datasets, one format to a file."""

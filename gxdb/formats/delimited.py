@@ -1,0 +1,132 @@
+"""The layout of a delimited table: its separator, its header and its rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from gxdb.dataset import HONOURED_LABELS
+from gxdb.errors import GxdbError
+
+HEAD_LINES = 200
+
+_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    end: int
+    """Where in the text the next row starts."""
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    text: str
+    separator: str
+    header: Row
+    """With one cell for each column. R's missing first cell has been put back, and empty last cells removed."""
+
+    @classmethod
+    def of(cls, text: str, source: str) -> "Table":
+        separator = _separator(text, source)
+        head = list(islice(_rows(text, separator, source), HEAD_LINES))
+        widths = [_width(row.cells) for row in head]
+        usual = Counter(
+            width for row, width in zip(head, widths, strict=True) if not _is_comment(row.cells) and width > 1
+        )
+        width = max(usual, key=lambda each: (usual[each], each), default=1)
+        index = next((index for index, row in enumerate(head) if _could_head(row.cells, width)), None)
+        if index is None:
+            raise GxdbError(f"{source} has no header row. Its first row should name the columns.")
+        names = [cell.strip() for cell in head[index].cells[: widths[index]]]
+        below = widths[index + 1 :]
+        if names[0] and max(below, default=0) == len(names) + 1 and 2 * below.count(len(names) + 1) > len(below):
+            names.insert(0, "")
+        return cls(source, text, separator, head[index]._replace(cells=names))
+
+    def rows(self) -> Iterator[Row]:
+        """The rows below the header, each with exactly one cell for each column."""
+        width = len(self.header.cells)
+        for row in _rows(self.text, self.separator, self.source, self.header.end, self.header.line):
+            if _is_comment(row.cells) and (_width(row.cells) == 1 or len(row.cells) < width or row.cells[0] == "#"):
+                continue
+            if len(row.cells) < width or _width(row.cells) > width:
+                is_cut = len(row.cells) < width and not self.text[row.end : row.end + 100].strip()
+                advice = (
+                    "The file looks truncated; copy it again" if is_cut else "Give every row one cell for each column"
+                )
+                raise GxdbError(
+                    f"{self.source}, line {row.line}: {len(row.cells):,} cells, but the header has {width:,}. {advice}."
+                )
+            yield row._replace(cells=row.cells[:width])
+
+
+def _separator(text: str, source: str) -> str:
+    """The one that cuts the most lines into the same number of cells. Spaces are the last resort."""
+    lines = [_QUOTED.sub("", match[0]) for match in islice(_LINE.finditer(text), HEAD_LINES) if match[0].strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    if not lines:
+        raise GxdbError(f"{source} is empty.")
+
+    def agreement(separator: str) -> int:
+        counts = Counter(line.count(separator) for line in lines)
+        del counts[0]
+        return max((counts[count] + counts[count - 1] for count in counts), default=0)
+
+    best = max("\t;,|", key=agreement)
+    if 2 * sum("\t" in line for line in lines) > len(lines):
+        return "\t"
+    return " " if 2 * agreement(best) < agreement(" ") or not agreement(best) else best
+
+
+def _rows(text: str, separator: str, source: str, start: int = 0, lines_before: int = 0) -> Iterator[Row]:
+    """Rows that are not blank."""
+    end = start
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for match in _LINE.finditer(text, start):
+            end = match.end()
+            yield match[0].rstrip("\r\n") + "\n"
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    while True:
+        line = lines_before + reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            raise GxdbError(
+                f"{source}, line {line}: {error}. Look for a quotation mark that is never closed."
+            ) from None
+        if _width(cells):
+            yield Row(line, cells, end)
+
+
+def _width(cells: list[str]) -> int:
+    """The number of cells up to the last that is not empty."""
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#")
+
+
+def _could_head(cells: list[str], usual_width: int) -> bool:
+    """Titles and comments above the header are narrower than the table, or start with #."""
+    width = _width(cells)
+    if _is_comment(cells):
+        return width == usual_width and not cells[0].startswith(("# ", "##")) and cells[0] != "#"
+    if width == 1:
+        return usual_width == 1 or (usual_width == 2 and cells[0].strip().casefold() in HONOURED_LABELS)
+    return width >= usual_width - 1

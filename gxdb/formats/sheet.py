@@ -1,0 +1,88 @@
+"""A sample sheet: one row for each sample, one column for each label."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from gxdb.dataset import HONOURED_LABELS, SPLITS, Labels
+from gxdb.errors import GxdbError, listing
+from gxdb.formats.delimited import Table
+from gxdb.formats.text import FilePath, read_text
+
+SAMPLE_HEADING = re.compile(r"samples?([ ._-]?(id|name))?", re.IGNORECASE)
+NO_VALUE = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "<na>", "?", "\\n"])
+"""Fewer than for numbers: `none` and `-` are real classes, of a treatment or a receptor status."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    source: str
+    headings: Sequence[str]
+    columns: Sequence[Sequence[str]]
+
+    def labels(self, known: Collection[str], notes: list[str]) -> tuple[list[str], Labels]:
+        """The samples that the sheet lists, and their labels. Known names help to find the column that holds them."""
+        key = self._sample_column(known)
+        samples = list(self.columns[key])
+        if "" in samples:
+            raise GxdbError(
+                f"{self.source}: row {samples.index('') + 1} below the header names no sample. Name or remove it."
+            )
+        labels: Labels = {}
+        for index, (heading, cells) in enumerate(zip(self.headings, self.columns, strict=True)):
+            label = heading.casefold() if heading.casefold() in HONOURED_LABELS else heading
+            if index == key or (not label and (index == 0 or not any(cells))):  # R writes row names without a heading
+                continue
+            if not label or label in labels:
+                fault = f"repeats the name {heading!r}" if label else "has no name"
+                raise GxdbError(f"{self.source}: column {index + 1} {fault}. Give each column a name of its own.")
+            labels[label] = self._by_sample(label, samples, _tidied(label, cells, notes))
+        return list(dict.fromkeys(samples)), {label: values for label, values in labels.items() if values}
+
+    def _sample_column(self, known: Collection[str]) -> int:
+        """A column headed sample wins once it holds a known name, whatever a column of row numbers matches."""
+
+        def merit(index: int) -> tuple[bool, int, bool]:
+            matches = len(set(self.columns[index]).intersection(known))
+            headed = bool(SAMPLE_HEADING.fullmatch(self.headings[index]))
+            return headed and matches > 0, matches, headed
+
+        return max(range(len(self.columns)), key=merit)
+
+    def _by_sample(self, label: str, samples: list[str], cells: list[str | None]) -> dict[str, str]:
+        values: dict[str, str | None] = {}
+        for sample, cell in zip(samples, cells, strict=True):
+            if values.setdefault(sample, cell) != cell:
+                raise GxdbError(
+                    f"{self.source} lists the sample {sample!r} twice, with different values of {label!r}. "
+                    "Keep one row."
+                )
+        return {sample: value for sample, value in values.items() if value is not None}
+
+
+def read_sheet(path: FilePath) -> Sheet:
+    table = Table.of(read_text(path), str(path))
+    rows = [[cell.strip() for cell in row.cells] for row in table.rows()]
+    if not rows:
+        raise GxdbError(f"{path} has no rows below its header. It needs one for each sample.")
+    return Sheet(str(path), table.header.cells, list(zip(*rows, strict=True)))
+
+
+def _tidied(label: str, cells: Sequence[str], notes: list[str]) -> list[str | None]:
+    values = [None if cell.casefold() in NO_VALUE else cell for cell in cells]
+    if label == "split":
+        return [value.casefold() if value and value.casefold() in SPLITS else value for value in values]
+    if label != "class":
+        return values
+    usual: dict[str, str] = {}
+    for spelling, _ in sorted(Counter(filter(None, values)).items(), key=lambda each: (-each[1], each[0])):
+        usual.setdefault(spelling.casefold(), spelling)
+    # Where letter case is all that tells the classes apart, as with the genotypes AA, Aa and aa, it is meant.
+    if len(usual) < 2:
+        return values
+    if changed := {value for value in values if value and usual[value.casefold()] != value}:
+        notes.append(
+            f"Classes that differ only in letter case are one: read {listing(sorted(changed))} in the usual spelling."
+        )
+    return [value and usual[value.casefold()] for value in values]

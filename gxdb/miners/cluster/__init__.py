@@ -1,0 +1,1 @@
+"""Clusterers: steps that group samples or genes without the classes."""

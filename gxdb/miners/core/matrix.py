@@ -1,0 +1,97 @@
+"""The values that all resamples of a batch share, and what is worked out from them once."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gxdb import parallel
+from gxdb.dataset import Bools, FeatureSet, Floats, Ints
+
+Shared = TypeVar("Shared")
+
+CHUNK = 131_072
+"""Values in a piece of work that should stay in the processor's cache."""
+
+LOG2_UNITS = {"log2": 1.0, "ln": float(np.log2(np.e)), "log10": float(np.log2(10))}
+LINEAR_SCALES = ("linear", "counts")
+NO_SCALE = "none"
+"""Ranks, z-scores and the like, from which no fold change can be had."""
+
+
+@dataclass(frozen=True, eq=False)
+class SortedFeatures:
+    order: Ints
+    """Features x samples: the samples by rising value, with missing values last."""
+    last: Bools
+    """Whether the value at this place is the last of its ties."""
+    present: Ints
+    """How many of each feature's values are not missing."""
+
+
+class Matrix:
+    """Read-only samples x features."""
+
+    def __init__(self, values: Floats, features: FeatureSet, scale: str) -> None:
+        self.values = np.ascontiguousarray(values, dtype=np.float64).view()
+        self.values.flags.writeable = False
+        self.features = features
+        self.scale = scale
+        self._shared: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+
+    def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
+        """Compute something once for all resamples and threads."""
+        if key not in self._shared:
+            with self._lock:
+                if key not in self._shared:
+                    self._shared[key] = compute()
+        return self._shared[key]
+
+    def cut(self, rows: Ints | slice | None, columns: Ints | None) -> Floats:
+        values = self.values
+        if isinstance(rows, np.ndarray) and columns is not None and 2 * len(rows) > len(values):
+            return values.take(columns, axis=1)[rows]
+        values = values if rows is None else values[rows]
+        return values if columns is None else values.take(columns, axis=1)
+
+    def take(self, rows: Ints | slice | None = None, columns: Ints | None = None) -> "Matrix":
+        if rows is None and columns is None:
+            return self
+        return Matrix(self.cut(rows, columns), self.features.take(columns), self.scale)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every value is finite."""
+        return self.shared("complete", lambda: bool(np.isfinite(self.values @ np.ones(len(self.features))).all()))
+
+    @property
+    def gram(self) -> Floats:
+        """The dot product of every pair of samples. An entry depends on its own two samples alone."""
+        return self.shared("gram", lambda: self.values @ self.values.T)
+
+    @property
+    def sorted(self) -> SortedFeatures:
+        return self.shared("sorted", self._sort)
+
+    def _sort(self) -> SortedFeatures:
+        samples, width = self.values.shape
+        order = np.empty((width, samples), dtype=np.uint16 if samples <= 2**16 else np.int32)
+        last = np.ones((width, samples), dtype=bool)
+        present = np.full(width, samples)
+        complete = self.complete
+
+        def sort(span: slice) -> None:
+            values = self.values[:, span].T.copy()
+            if not complete:
+                missing = np.isnan(values)
+                present[span] -= missing.sum(axis=1)
+                values[missing] = np.inf  # numpy's vector sort gives up at the first NaN
+            order[span] = np.argsort(values, axis=1)
+            values.sort(axis=1)
+            last[span, :-1] = values[:, :-1] != values[:, 1:]
+
+        parallel.each(sort, parallel.spans(width, CHUNK // samples))
+        return SortedFeatures(order, last, present)

@@ -1,0 +1,36 @@
+"""Putting numbers in order, the same way everywhere."""
+
+import numpy as np
+
+from gxdb.dataset import Floats, Ints
+
+DIGITS = 10
+
+
+def rounded(values: Floats) -> Floats:
+    """Ten significant digits, so that scores which differ only by rounding error are tied."""
+    with np.errstate(all="ignore"):
+        unit = 10.0 ** (DIGITS - 1 - np.floor(np.log10(np.abs(values))))
+        result = np.rint(values * unit) / unit
+    return np.where(np.isfinite(result), result, values)
+
+
+def best_first(strength: Floats, count: int | None = None) -> Ints:
+    """The indices of the `count` largest values. Ties go to the earlier one, and NaN comes last."""
+    strength = np.fmax(strength, -np.inf)
+    if count is None or not 0 < count < len(strength):
+        return np.argsort(-rounded(strength), kind="stable")[:count]
+    cut = np.partition(strength, -count)[-count]
+    near = np.flatnonzero(strength >= cut * (1 - np.sign(cut) * 10.0 ** (2 - DIGITS)))
+    return near[best_first(strength[near])[:count]]
+
+
+def midranks(values: Floats) -> tuple[Floats, Floats]:
+    """Ranks within each row, and each row's tie term (the sum of t^3 - t). Missing values stay missing."""
+    from gxdb.miners.kernels import ranks as kernels
+
+    values = np.array(values, order="C")
+    ranks, ties = np.empty_like(values), np.empty(len(values))
+    # numpy's vector sort gives up at the first NaN.
+    kernels.midranks(values, np.argsort(np.fmin(values, np.inf), axis=1), ranks, ties)
+    return ranks, ties

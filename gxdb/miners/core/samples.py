@@ -1,0 +1,122 @@
+"""What a single fit is given."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from gxdb.dataset import Bools, Floats, Ints, Texts
+from gxdb.errors import GxdbError
+from gxdb.miners.core.cohort import LEFT_OUT, Cohort
+from gxdb.miners.core.matrix import Matrix
+from gxdb.miners.core.miner import Miner
+from gxdb.miners.core.moments import Moments, class_moments
+
+
+class Samples:
+    """Some samples' values on the features that remain. Their classes are not among what it offers."""
+
+    def __init__(self, miner: Miner, matrix: Matrix, cohort: Cohort, rows: Ints | slice, columns: Ints | None) -> None:
+        self.names: Texts = cohort.names[rows]
+        self.labels: Mapping[str, Texts] = {label: cohort.labels[label][rows] for label in miner.labels_used()}
+        self.scale = matrix.scale
+        if not miner.built_in:
+            # A plug-in gets a copy, from which no reference leads back to the other samples.
+            matrix = Matrix(matrix.cut(rows, columns).copy(), matrix.features.take(columns), matrix.scale)
+            rows, columns = slice(None), None
+        self._matrix, self._rows, self._columns = matrix, rows, columns
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return len(self._matrix.features if self._columns is None else self._columns)
+
+    @property
+    def values(self) -> Floats:
+        """Samples x features, read-only."""
+        # Not a cached_property, which takes one lock for all threads in Python 3.11.
+        if "_values" not in vars(self):
+            self._values = self._matrix.cut(self._rows, self._columns)
+            self._values.flags.writeable = False
+        return self._values
+
+    @property
+    def features(self) -> list[str]:
+        return self._matrix.features.take(self._columns).names
+
+    @property
+    def genes(self) -> list[str | None]:
+        return self._matrix.features.take(self._columns).genes
+
+    def locate(self, faulty: Bools) -> str:
+        """Name the first marked value, for an error message."""
+        row, column = np.unravel_index(faulty.argmax(), faulty.shape)
+        return f"feature {self.features[column]!r} of sample {self.names[row]!r}"
+
+
+class Training(Samples):
+    """One resample's training samples."""
+
+    def __init__(
+        self,
+        miner: Miner,
+        matrix: Matrix,
+        cohort: Cohort,
+        classes: Ints,
+        columns: Ints | None,
+        seed: tuple[int, ...],
+        notes: list[str],
+    ) -> None:
+        rows = np.flatnonzero(classes != LEFT_OUT)
+        super().__init__(miner, matrix, cohort, rows, columns)
+        self.class_names = cohort.class_names
+        self.case = cohort.case
+        self.subjects: Ints = cohort.subjects[rows]
+        self.note = notes.append
+        """Tell the user something. The notes of the final fit are stored with the run."""
+        self._classes = classes[rows] if miner.uses_classes else None
+        self._seed = seed
+
+    @property
+    def classes(self) -> Ints:
+        """Each sample's index into `class_names`."""
+        if self._classes is None:
+            raise GxdbError("A miner that reads the classes must declare `uses_classes = True`.")
+        return self._classes
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """The only source of chance: it follows from the run's seed, the fold and the step."""
+        return np.random.default_rng(self._seed)
+
+    @property
+    def gram(self) -> Floats:
+        """The dot products of the training samples, sliced from one product where the folds share features."""
+        if self._columns is None:
+            return self._matrix.gram[self._rows][:, self._rows]
+        return self.values @ self.values.T
+
+    def weighted_sums(self, weights: Floats) -> Floats:
+        """`weights @ values`, without copying the training rows out of a wide matrix."""
+        if self._columns is not None or not self._matrix.complete:
+            return weights @ self.values
+        spread = np.zeros((len(weights), len(self._matrix.values)))
+        spread[:, self._rows] = weights
+        return spread @ self._matrix.values
+
+    def moments(self) -> Moments:
+        """The moments of all training samples together."""
+        return self._moments(np.zeros(len(self), dtype=int), 1)[0]
+
+    def class_moments(self) -> list[Moments]:
+        return self._moments(self.classes, len(self.class_names))
+
+    def _moments(self, groups: Ints, count: int) -> list[Moments]:
+        values, classes = self._matrix.values, np.full(len(self._matrix.values), LEFT_OUT)
+        classes[self._rows] = groups
+        if self._columns is not None:
+            values, classes = self.values, groups
+        return class_moments(values, self._matrix.complete, classes[None], count)[0]

@@ -1,0 +1,66 @@
+"""Filters that do not look at the classes."""
+
+import math
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from gxdb.dataset import Bools
+from gxdb.miners.core.moments import Moments
+from gxdb.miners.core.ordering import best_first, rounded
+from gxdb.miners.core.samples import Samples
+from gxdb.miners.filter.base import MomentFilter, SampleFilter
+
+
+class MissingFilter(MomentFilter):
+    """Drop features that are missing in too many training samples."""
+
+    name = "missing"
+
+    max: float = Field(0.2, ge=0, le=1)
+    """The largest share of missing values that a feature may have."""
+
+    def passes(self, moments: Moments, samples: int) -> Bools:
+        return np.broadcast_to((samples - moments.n) / samples <= self.max, moments.mean.shape)
+
+
+class MissingSampleFilter(SampleFilter):
+    """Drop samples that have too many missing values. The run names them."""
+
+    name = "missing-samples"
+
+    max: float = Field(0.2, ge=0, le=1)
+    """The largest share of missing values that a sample may have."""
+
+    def keep(self, sample: Samples) -> bool:
+        return bool(np.isnan(sample.values).mean() <= self.max)
+
+
+class VarianceFilter(MomentFilter):
+    """Drop features that vary little over the training samples. Without parameters it drops constant ones."""
+
+    name = "variance"
+
+    min: float = Field(0, ge=0)
+    """A feature's variance (with n - 1) must exceed this."""
+    n: int | None = Field(None, ge=1)
+    """Keep at most this many features, the most variable first."""
+    share: float | None = Field(None, gt=0, le=1)
+    """Keep at most this share of the features, the most variable first."""
+
+    @model_validator(mode="after")
+    def _has_one_limit(self) -> Self:
+        if self.n and self.share:
+            raise ValueError("Give n or share, not both")
+        return self
+
+    def passes(self, moments: Moments, samples: int) -> Bools:
+        variance = moments.var
+        keep = (rounded(variance) if self.min else variance) > self.min
+        count = math.ceil(round(self.share * len(keep), 9)) if self.share else self.n
+        if count:
+            most_variable = np.zeros_like(keep)
+            most_variable[best_first(variance, count)] = True
+            keep &= most_variable
+        return keep

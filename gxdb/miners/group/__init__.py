@@ -1,0 +1,1 @@
+"""Groupers: steps that join features of similar rank."""

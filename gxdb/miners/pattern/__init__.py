@@ -1,0 +1,1 @@
+"""Pattern miners: steps that find itemsets, rules and biclusters."""

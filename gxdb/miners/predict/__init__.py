@@ -1,0 +1,1 @@
+"""Predictors: steps that call a sample's class."""

@@ -1,0 +1,82 @@
+"""The contract of predictors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from gxdb.dataset import Floats, Ints
+from gxdb.miners.core.batch import Batch
+from gxdb.miners.core.miner import Miner, State, checked
+from gxdb.miners.core.samples import Samples, Training
+
+NO_CALL = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """What a predictor says of some samples."""
+
+    predicted: Ints
+    """A class code for each sample, or NO_CALL."""
+    scores: Floats
+    """Samples x classes, larger for likelier classes. They need not be probabilities."""
+
+    @classmethod
+    def by_score(cls, scores: Floats) -> "Calls":
+        """The class with the highest score, and the earlier class on a tie."""
+        return cls(np.where(np.isnan(scores).any(axis=1), NO_CALL, scores.argmax(axis=1)), scores)
+
+    @classmethod
+    def none(cls, samples: int, classes: int) -> "Calls":
+        return cls(np.full(samples, NO_CALL), np.full((samples, classes), np.nan))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Calls"]) -> "Calls":
+        return cls(np.concatenate([part.predicted for part in parts]), np.concatenate([part.scores for part in parts]))
+
+
+class Predictor(Miner):
+    """Learns from the training samples, and calls the class of each other sample on its own."""
+
+    kind: ClassVar[str] = "predict"
+    uses_classes: ClassVar[bool] = True
+    fits_anything: ClassVar[bool] = True
+    """Its accuracy on the training samples says little, so wrappers score it by inner validation."""
+
+    def fit(self, train: Training) -> State:
+        raise NotImplementedError
+
+    def predict(self, state: State, samples: Samples) -> Floats | Calls:
+        """Scores as samples x classes, or Calls where the highest score is not always the call."""
+        raise NotImplementedError
+
+    def predict_batch(self, batch: Batch, targets: Sequence[Ints]) -> list[Calls]:
+        """Fit on each resample, and call its target rows."""
+        class_count = len(batch.cohort.class_names)
+
+        def call(state: State, samples: Samples) -> Calls:
+            outcome = self.predict(state, samples)
+            shape = (len(samples), class_count)
+            if isinstance(outcome, Calls):
+                predicted = checked(self, outcome.predicted, shape[:1], int)
+                return Calls(predicted, checked(self, outcome.scores, shape))
+            return Calls.by_score(checked(self, outcome, shape))
+
+        def fit_and_call(resample: int) -> Calls:
+            state, rows = self.fit(batch.training(resample, self)), targets[resample]
+            if not len(rows):
+                return Calls.none(0, class_count)
+            if self.built_in:
+                return call(state, batch.samples(resample, rows, self))
+            # A plug-in sees one sample at a time, so held-out samples cannot affect each other's calls.
+            return Calls.joined([call(state, batch.samples(resample, row, self)) for row in rows[:, None]])
+
+        return batch.each(fit_and_call) if self.slow else [fit_and_call(index) for index in range(len(batch))]
+
+
+def log_odds(log_likelihoods: Floats) -> Floats:
+    """Each class against the others. Unlike probabilities these do not saturate, so they keep an AUC's order."""
+    others = np.where(np.eye(log_likelihoods.shape[1], dtype=bool), -np.inf, log_likelihoods[:, None, :])
+    return log_likelihoods - np.logaddexp.reduce(others, axis=2)

@@ -1,0 +1,1 @@
+"""Rankers: steps that give every feature a score."""

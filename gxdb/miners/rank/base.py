@@ -1,0 +1,52 @@
+"""The contract of rankers."""
+
+from typing import ClassVar
+
+from gxdb.miners.core.batch import Batch
+from gxdb.miners.core.miner import Miner, checked
+from gxdb.miners.core.moments import Moments
+from gxdb.miners.core.samples import Training
+from gxdb.miners.rank.ranking import Ranking, Scores
+
+
+class Ranker(Miner):
+    """Scores every feature from the training samples. Replicates of a subject arrive as their mean."""
+
+    kind: ClassVar[str] = "rank"
+    uses_classes: ClassVar[bool] = True
+    two_class: ClassVar[bool] = False
+    """The ranker compares class 1, the case, with class 0. More classes are run one against the rest."""
+
+    def rank(self, train: Training) -> Scores | Ranking:
+        raise NotImplementedError
+
+    @property
+    def batched(self) -> bool:
+        return type(self).rank_batch is not Ranker.rank_batch
+
+    def rank_batch(self, batch: Batch) -> list[Ranking]:
+        def rank(resample: int) -> Ranking:
+            train = batch.training(resample, self)
+            return self._as_ranking(self.rank(train), train.width)
+
+        return batch.each(rank)
+
+    def _as_ranking(self, outcome: Scores | Ranking, width: int) -> Ranking:
+        if isinstance(outcome, Ranking):
+            checked(self, outcome.score, (width,))
+            return outcome
+        return Ranking(checked(self, outcome, (width,)))
+
+
+class TwoClassRanker(Ranker):
+    """A ranker that needs only the two classes' moments, which come for all folds at once."""
+
+    two_class: ClassVar[bool] = True
+    takes_missing: ClassVar[bool] = True
+
+    def contrast(self, case: Moments, control: Moments) -> Scores | Ranking:
+        """Score one resample's remaining features."""
+        raise NotImplementedError
+
+    def rank_batch(self, batch: Batch) -> list[Ranking]:
+        return [self._as_ranking(self.contrast(case, control), len(case.mean)) for control, case in batch.moments()]

@@ -1,0 +1,1 @@
+"""Selectors: steps that choose the features to go on with."""

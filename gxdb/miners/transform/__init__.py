@@ -1,0 +1,1 @@
+"""Transforms: steps that change the values."""

@@ -1,0 +1,54 @@
+"""The contract of transforms."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from gxdb import parallel
+from gxdb.dataset import Features, FeatureSet, Floats
+from gxdb.miners.core.batch import Batch
+from gxdb.miners.core.matrix import CHUNK, NO_SCALE, Matrix
+from gxdb.miners.core.miner import Miner, State, checked
+from gxdb.miners.core.samples import Samples, Training
+
+
+class Transform(Miner):
+    """Changes values. `fit` learns from the training samples, and `apply` treats each sample on its own."""
+
+    kind: ClassVar[str] = "transform"
+
+    @property
+    def learns(self) -> bool:
+        """Leading transforms that learn nothing run once, before the folds."""
+        return type(self).fit is not Transform.fit
+
+    def fit(self, train: Training) -> State:
+        return {}
+
+    def apply(self, state: State, samples: Samples) -> Floats:
+        raise NotImplementedError
+
+    def scale_after(self, scale: str) -> str:
+        """The scale of the output. Fold changes come from the last values that have one."""
+        return NO_SCALE
+
+    def derived(self, state: State, features: FeatureSet) -> Features | None:
+        """The output's features, if they are no longer those of the input."""
+        return None
+
+    def transform_batch(self, batch: Batch, out: Floats | None = None) -> tuple[Matrix, State]:
+        """Fit on the first resample and transform every sample, into `out` if the output fits there."""
+        state = self.fit(batch.training(0, self)) if self.learns else {}
+        derived = self.derived(state, batch.features(0))
+        features = batch.features(0) if derived is None else FeatureSet.whole(derived)
+        shape = (len(batch.cohort), len(features))
+        values = out if out is not None and out.shape == shape else np.empty(shape)
+
+        def apply(rows: slice) -> None:
+            output = self.apply(state, batch.samples(0, rows, self))
+            values[rows] = checked(self, output, values[rows].shape)
+
+        # A plug-in sees one sample at a time, so it cannot learn from held-out samples even by mistake.
+        rows_at_once = CHUNK // len(batch.features(0)) if self.built_in else 1
+        parallel.each(apply, parallel.spans(len(values), rows_at_once))
+        return Matrix(values, features, self.scale_after(batch.matrix.scale)), state

@@ -1,0 +1,73 @@
+"""Transforms that put genes or samples on a common footing."""
+
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from gxdb.dataset import Floats
+from gxdb.miners.core.miner import State
+from gxdb.miners.core.ordering import midranks
+from gxdb.miners.core.samples import Samples, Training
+from gxdb.miners.transform.base import Transform
+
+
+class ZScore(Transform):
+    """Subtract the mean and divide by the standard deviation.
+
+    The deviation uses n, as scikit-learn's StandardScaler does. A constant gene is centred and not divided.
+    """
+
+    name = "zscore"
+    takes_missing = True
+
+    per: Literal["gene", "sample"] = "gene"
+    """Standardise each gene over the training samples, or each sample over its genes."""
+
+    @property
+    def learns(self) -> bool:
+        return self.per == "gene"
+
+    def fit(self, train: Training) -> State:
+        moments = train.moments()
+        return {"mean": moments.mean, "sd": np.where(moments.ss > 0, np.sqrt(moments.ss / moments.n), 1)}
+
+    def apply(self, state: State, samples: Samples) -> Floats:
+        if self.per == "gene":
+            return (samples.values - state["mean"]) / state["sd"]
+        shifted = samples.values - np.fmin.reduce(samples.values, axis=1, keepdims=True)
+        count = np.isfinite(shifted).sum(axis=1, keepdims=True)
+        centred = shifted - np.nansum(shifted, axis=1, keepdims=True) / count
+        sd = np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / count)
+        return centred / np.where(sd > 0, sd, 1)
+
+
+class RankNormal(Transform):
+    """Replace each sample's values by the normal scores of their ranks within that sample.
+
+    A value of rank r among n becomes the normal quantile of (r - 0.5) / n, and ties share their mean rank. The
+    result is the same for raw and logged values, and no sample affects another.
+    """
+
+    name = "rank-normal"
+    takes_missing = True
+
+    def apply(self, state: State, samples: Samples) -> Floats:
+        from scipy.special import ndtri
+
+        ranks, _ = midranks(samples.values)
+        scores = np.empty_like(ranks)
+        for row, present in enumerate(np.isfinite(ranks).sum(axis=1).tolist()):
+            if present == samples.width:
+                scores[row] = _normal_scores(present)[(2 * ranks[row]).astype(np.intp)]
+            else:
+                scores[row] = ndtri((ranks[row] - 0.5) / present)
+        return scores
+
+
+@lru_cache(maxsize=4)
+def _normal_scores(count: int) -> Floats:
+    """The score of every rank and half rank, indexed by twice the rank."""
+    from scipy.special import ndtri
+
+    return ndtri((np.arange(2 * count + 1) / 2 - 0.5) / count)

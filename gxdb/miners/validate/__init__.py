@@ -1,0 +1,1 @@
+"""Validators: ways to hold samples out."""

@@ -1,0 +1,58 @@
+"""Leave-one-out, k-fold and holdout validation."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field
+
+from gxdb.errors import GxdbError
+from gxdb.miners.validate.base import Design, Fold, Validator
+
+MAX_REPEATS = 10_000
+
+
+class LeaveOneOut(Validator):
+    """Hold out each subject in turn. It gives no AUC, since pooling the folds' scores would bias it."""
+
+    name = "loocv"
+
+    def split(self, design: Design, rng: np.random.Generator) -> Iterator[Fold]:
+        for subject in range(design.subject_count):
+            yield Fold(1, subject + 1, np.array([subject]))
+
+
+class KFold(Validator):
+    """Repeated stratified k-fold validation: each class's subjects are shuffled and dealt to the folds."""
+
+    name = "kfold"
+
+    k: int = Field(10, ge=2)
+    """The number of folds."""
+    repeats: int = Field(5, ge=1, le=MAX_REPEATS)
+    """How many times the subjects are dealt."""
+
+    def split(self, design: Design, rng: np.random.Generator) -> Iterator[Fold]:
+        if self.k > design.subject_count:
+            raise GxdbError(
+                f"{self} needs {self.k} training subjects, and there are {design.subject_count}. Lower k, or use loocv."
+            )
+        for repeat in range(self.repeats):
+            deck = np.concatenate([rng.permutation(stratum) for stratum in design.strata])
+            for fold in range(self.k):
+                yield Fold(repeat + 1, fold + 1, deck[fold :: self.k])
+
+
+class Holdout(Validator):
+    """Repeated stratified random splits into training and held-out subjects."""
+
+    name = "holdout"
+
+    train: float = Field(0.7, gt=0, lt=1)
+    """The share of each class's subjects to train on."""
+    repeats: int = Field(50, ge=1, le=MAX_REPEATS)
+    """The number of splits."""
+
+    def split(self, design: Design, rng: np.random.Generator) -> Iterator[Fold]:
+        for repeat in range(self.repeats):
+            shuffled = [rng.permutation(stratum) for stratum in design.strata]
+            yield Fold(repeat + 1, 1, np.concatenate([each[int(self.train * len(each) + 0.5) :] for each in shuffled]))

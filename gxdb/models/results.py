@@ -1,0 +1,176 @@
+"""What runs found."""
+
+from sqlalchemy import ForeignKeyConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from gxdb.models.base import CLUSTERED, Base, BigKey, part_of, refers_to
+
+
+class Ranking(Base):
+    __tablename__ = "gxdb_rankings"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = part_of("runs", index=True)
+    step: Mapped[int]
+    case_class: Mapped[str | None]
+    control_class: Mapped[str | None]
+
+
+class RankedFeature(Base):
+    """The largest table, so it has no second index.
+
+    Without one, a foreign key on `feature_id` would scan the table once for every feature of a deleted
+    experiment. The key to the ranking guards it instead: a feature goes only after every run that could rank it.
+    """
+
+    __tablename__ = "gxdb_ranked_features"
+    __table_args__ = (CLUSTERED,)
+
+    ranking_id: Mapped[int] = part_of("rankings", primary_key=True)
+    feature_id: Mapped[int] = mapped_column(BigKey, primary_key=True)
+    rank: Mapped[int]
+    score: Mapped[float | None]
+    p_value: Mapped[float | None]
+    q_value: Mapped[float | None]
+    log2_fc: Mapped[float | None]
+    feature_group: Mapped[int | None]
+
+
+class RankingDetail(Base):
+    """A further number that a ranker gives a feature. Keyed like RankedFeature, for the same reason."""
+
+    __tablename__ = "gxdb_ranking_details"
+    __table_args__ = (CLUSTERED,)
+
+    ranking_id: Mapped[int] = part_of("rankings", primary_key=True)
+    feature_id: Mapped[int] = mapped_column(BigKey, primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[float | None]
+
+
+class SelectedFeature(Base):
+    """A feature that the final fit selected (it has a position), or that only some fold did."""
+
+    __tablename__ = "gxdb_selected_features"
+    __table_args__ = (CLUSTERED,)
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    feature_id: Mapped[int] = refers_to("features", primary_key=True)
+    position: Mapped[int | None]
+    fold_share: Mapped[float | None]
+
+
+class HeldOutSample(Base):
+    __tablename__ = "gxdb_held_out_samples"
+    __table_args__ = (CLUSTERED,)
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    repeat: Mapped[int] = mapped_column(primary_key=True)
+    fold: Mapped[int] = mapped_column(primary_key=True)
+    sample_id: Mapped[int] = refers_to("samples", primary_key=True)
+
+
+class Prediction(Base):
+    __tablename__ = "gxdb_predictions"
+    __table_args__ = (CLUSTERED,)
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    stage: Mapped[str]
+    repeat: Mapped[int | None]
+    fold: Mapped[int | None]
+    sample_id: Mapped[int] = refers_to("samples")
+    actual: Mapped[str | None]
+    predicted: Mapped[str | None]
+    score: Mapped[float | None]
+
+
+class Metric(Base):
+    __tablename__ = "gxdb_metrics"
+    __table_args__ = (CLUSTERED,)
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    stage: Mapped[str]
+    metric: Mapped[str]
+    class_name: Mapped[str | None]
+    value: Mapped[float | None]
+    low: Mapped[float | None]
+    high: Mapped[float | None]
+
+
+class CurvePoint(Base):
+    __tablename__ = "gxdb_curve_points"
+    __table_args__ = (CLUSTERED,)
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    step: Mapped[int]
+    curve: Mapped[str]
+    class_name: Mapped[str | None]
+    x: Mapped[float | None]
+    y: Mapped[float | None]
+
+
+class ClusterMember(Base):
+    """A sample or a feature. Members are the tree's nodes from 0, and merges are numbered after them."""
+
+    __tablename__ = "gxdb_cluster_members"
+    __table_args__ = (CLUSTERED,)
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    node: Mapped[int] = mapped_column(primary_key=True)
+    sample_id: Mapped[int | None] = refers_to("samples")
+    feature_id: Mapped[int | None] = refers_to("features")
+    cluster: Mapped[int]
+
+
+class Merge(Base):
+    __tablename__ = "gxdb_merges"
+    __table_args__ = (CLUSTERED,)
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    node: Mapped[int] = mapped_column(primary_key=True)
+    left_node: Mapped[int]
+    right_node: Mapped[int]
+    height: Mapped[float | None]
+    size: Mapped[int]
+
+
+class Rule(Base):
+    __tablename__ = "gxdb_rules"
+    __table_args__ = (CLUSTERED,)
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    rule_id: Mapped[int] = mapped_column(primary_key=True)
+    antecedent: Mapped[str]
+    consequent: Mapped[str | None]
+    support: Mapped[float]
+    confidence: Mapped[float | None]
+    lift: Mapped[float | None]
+    p_value: Mapped[float | None]
+
+
+def _part_of_rule() -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(["run_id", "rule_id"], ["gxdb_rules.run_id", "gxdb_rules.rule_id"], ondelete="CASCADE")
+
+
+class RuleItem(Base):
+    __tablename__ = "gxdb_rule_items"
+    __table_args__ = (_part_of_rule(), CLUSTERED)
+
+    run_id: Mapped[int] = mapped_column(primary_key=True)
+    rule_id: Mapped[int] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    side: Mapped[str]
+    feature_id: Mapped[int | None] = refers_to("features")
+    level: Mapped[str]
+
+
+class RuleSample(Base):
+    __tablename__ = "gxdb_rule_samples"
+    __table_args__ = (_part_of_rule(), CLUSTERED)
+
+    run_id: Mapped[int] = mapped_column(primary_key=True)
+    rule_id: Mapped[int] = mapped_column(primary_key=True)
+    sample_id: Mapped[int] = refers_to("samples", primary_key=True)

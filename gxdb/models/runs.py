@@ -1,0 +1,91 @@
+"""Runs, with the inputs that they used."""
+
+from datetime import datetime
+
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKeyConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from gxdb.models.base import CLUSTERED, Base, part_of, refers_to
+
+
+class Run(Base):
+    __tablename__ = "gxdb_runs"
+    __table_args__ = (CheckConstraint("status IN ('queued', 'running', 'done', 'failed', 'cancelled')", name="status"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    experiment_id: Mapped[int] = refers_to("experiments")
+    recipe: Mapped[str]
+    validation: Mapped[str | None]
+    label: Mapped[str | None]
+    case_class: Mapped[str | None]
+    control_class: Mapped[str | None]
+    seed: Mapped[int] = mapped_column(BigInteger)
+    status: Mapped[str]
+    job: Mapped[str | None]
+    feature_count: Mapped[int | None]
+    data_hash: Mapped[str | None]
+    version: Mapped[str]
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    error: Mapped[str | None]
+
+
+class Step(Base):
+    """The validator comes last, after the recipe's steps."""
+
+    __tablename__ = "gxdb_steps"
+    __table_args__ = (CLUSTERED,)
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    step: Mapped[int] = mapped_column(primary_key=True)
+    miner: Mapped[str]
+    kind: Mapped[str]
+    version: Mapped[int]
+
+
+class Parameter(Base):
+    __tablename__ = "gxdb_parameters"
+    __table_args__ = (
+        ForeignKeyConstraint(["run_id", "step"], ["gxdb_steps.run_id", "gxdb_steps.step"], ondelete="CASCADE"),
+        CLUSTERED,
+    )
+
+    run_id: Mapped[int] = mapped_column(primary_key=True)
+    step: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
+class RunSample(Base):
+    __tablename__ = "gxdb_run_samples"
+    __table_args__ = (CLUSTERED,)
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    sample_id: Mapped[int] = refers_to("samples", primary_key=True)
+    version_id: Mapped[int] = refers_to("sample_versions")
+    role: Mapped[str]
+
+
+class RunLabel(Base):
+    """A label's value as it was when the run used it."""
+
+    __tablename__ = "gxdb_run_labels"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["run_id", "sample_id"], ["gxdb_run_samples.run_id", "gxdb_run_samples.sample_id"], ondelete="CASCADE"
+        ),
+        CLUSTERED,
+    )
+
+    run_id: Mapped[int] = mapped_column(primary_key=True)
+    sample_id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
+class Note(Base):
+    __tablename__ = "gxdb_notes"
+
+    run_id: Mapped[int] = part_of("runs", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    note: Mapped[str]

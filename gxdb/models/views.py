@@ -1,0 +1,108 @@
+"""The public views. docs/sql.md describes them, and a test holds it to their columns.
+
+CROSS JOIN pins SQLite's join order, so that queries are quick without ANALYZE, which would leave a table in a host's
+file. PostgreSQL plans them like any join.
+"""
+
+from sqlalchemy import Connection
+
+from gxdb.models.decoding import value_sql
+
+_FEATURE = "f.name AS feature, f.gene, f.id AS feature_id"
+_RANKED = """gxdb_runs r CROSS JOIN gxdb_experiments e CROSS JOIN gxdb_rankings k
+    CROSS JOIN gxdb_features f CROSS JOIN {} x
+    WHERE e.id = r.experiment_id AND k.run_id = r.id AND f.experiment_id = r.experiment_id
+      AND x.ranking_id = k.id AND x.feature_id = f.id"""
+_SELECTED = f"""SELECT x.run_id, {_FEATURE}, x.position, x.fold_share
+    FROM gxdb_selected_features x JOIN gxdb_features f ON f.id = x.feature_id"""
+
+VIEWS = {
+    "gx_experiments": """
+        SELECT e.name AS experiment, e.scale, e.feature_count AS features,
+               (SELECT count(*) FROM gxdb_samples s WHERE s.experiment_id = e.id) AS samples,
+               (SELECT count(*) FROM gxdb_runs r WHERE r.experiment_id = e.id) AS runs, e.created_at
+        FROM gxdb_experiments e""",
+    "gx_features": f"""
+        SELECT e.name AS experiment, {_FEATURE}
+        FROM gxdb_experiments e JOIN gxdb_features f ON f.experiment_id = e.id WHERE f.block IS NOT NULL""",
+    "gx_samples": """
+        SELECT e.name AS experiment, s.name AS sample, v.number AS version,
+               v.missing_count + e.feature_count - v.feature_count AS missing, v.created_at
+        FROM gxdb_experiments e JOIN gxdb_samples s ON s.experiment_id = e.id
+        JOIN gxdb_sample_versions v ON v.sample_id = s.id AND v.is_current""",
+    "gx_labels": """
+        SELECT e.name AS experiment, s.name AS sample, l.name AS label, l.value
+        FROM gxdb_experiments e JOIN gxdb_samples s ON s.experiment_id = e.id
+        JOIN gxdb_labels l ON l.sample_id = s.id""",
+    "gx_expression": """
+        SELECT e.name AS experiment, s.name AS sample, f.name AS feature, f.gene, {value} AS value, f.id AS feature_id
+        FROM gxdb_experiments e CROSS JOIN gxdb_samples s CROSS JOIN gxdb_sample_versions v CROSS JOIN gxdb_features f
+        LEFT JOIN gxdb_blocks b ON b.experiment_id = e.id AND b.block = f.block AND b.version_id = v.id
+        WHERE s.experiment_id = e.id AND v.sample_id = s.id AND v.is_current
+          AND f.experiment_id = e.id AND f.block IS NOT NULL""",
+    "gx_runs": """
+        SELECT r.id AS run_id, e.name AS experiment, r.label, r.case_class, r.control_class, r.recipe, r.validation,
+               r.seed, r.status, r.job, r.feature_count AS features, r.data_hash, r.version, r.started_at,
+               r.finished_at, r.error
+        FROM gxdb_runs r JOIN gxdb_experiments e ON e.id = r.experiment_id""",
+    "gx_steps": """
+        SELECT s.run_id, s.step, s.miner, s.kind, s.version, p.name AS parameter, p.value
+        FROM gxdb_steps s LEFT JOIN gxdb_parameters p ON p.run_id = s.run_id AND p.step = s.step""",
+    "gx_run_samples": """
+        SELECT x.run_id, e.name AS experiment, s.name AS sample, v.number AS version, x.role
+        FROM gxdb_run_samples x JOIN gxdb_samples s ON s.id = x.sample_id
+        JOIN gxdb_experiments e ON e.id = s.experiment_id JOIN gxdb_sample_versions v ON v.id = x.version_id""",
+    "gx_run_labels": """
+        SELECT x.run_id, e.name AS experiment, s.name AS sample, x.name AS label, x.value
+        FROM gxdb_run_labels x JOIN gxdb_samples s ON s.id = x.sample_id
+        JOIN gxdb_experiments e ON e.id = s.experiment_id""",
+    "gx_notes": "SELECT run_id, position, note FROM gxdb_notes",
+    "gx_rankings": f"""
+        SELECT r.id AS run_id, e.name AS experiment, k.step, k.case_class, k.control_class, {_FEATURE},
+               x.rank, x.score, x.p_value, x.q_value, x.log2_fc, x.feature_group
+        FROM {_RANKED.format("gxdb_ranked_features")}""",
+    "gx_ranking_details": f"""
+        SELECT r.id AS run_id, k.step, k.case_class, {_FEATURE}, x.name AS detail, x.value
+        FROM {_RANKED.format("gxdb_ranking_details")}""",
+    "gx_selections": f"{_SELECTED} WHERE x.position IS NOT NULL",
+    "gx_stability": f"{_SELECTED} WHERE x.fold_share IS NOT NULL",
+    "gx_folds": """
+        SELECT x.run_id, x.repeat, x.fold, e.name AS experiment, s.name AS sample
+        FROM gxdb_held_out_samples x JOIN gxdb_samples s ON s.id = x.sample_id
+        JOIN gxdb_experiments e ON e.id = s.experiment_id""",
+    "gx_predictions": """
+        SELECT x.run_id, x.stage, x.repeat, x.fold, e.name AS experiment, s.name AS sample,
+               x.actual, x.predicted, x.score
+        FROM gxdb_predictions x JOIN gxdb_samples s ON s.id = x.sample_id
+        JOIN gxdb_experiments e ON e.id = s.experiment_id""",
+    "gx_metrics": "SELECT run_id, stage, metric, class_name, value, low, high, position FROM gxdb_metrics",
+    "gx_curves": "SELECT run_id, step, curve, class_name, position, x, y FROM gxdb_curve_points",
+    "gx_clusters": """
+        SELECT x.run_id, coalesce(s.name, f.name) AS member, x.cluster, f.gene, f.id AS feature_id, x.node
+        FROM gxdb_cluster_members x LEFT JOIN gxdb_samples s ON s.id = x.sample_id
+        LEFT JOIN gxdb_features f ON f.id = x.feature_id""",
+    "gx_trees": "SELECT run_id, node, left_node, right_node, height, size FROM gxdb_merges",
+    "gx_rules": "SELECT run_id, rule_id, antecedent, consequent, support, confidence, lift, p_value FROM gxdb_rules",
+    "gx_rule_items": f"""
+        SELECT x.run_id, x.rule_id, x.side, {_FEATURE}, x.level
+        FROM gxdb_rule_items x LEFT JOIN gxdb_features f ON f.id = x.feature_id""",
+    "gx_rule_samples": """
+        SELECT x.run_id, x.rule_id, s.name AS sample
+        FROM gxdb_rule_samples x JOIN gxdb_samples s ON s.id = x.sample_id""",
+}
+
+
+def create_views(connection: Connection) -> None:
+    """Replacing, where the engine can, keeps the grants and users' own views that depend on these."""
+    dialect = connection.dialect.name
+    if dialect == "sqlite":
+        drop_views(connection)
+    for name, select in VIEWS.items():
+        verb = "CREATE VIEW" if dialect == "sqlite" else "CREATE OR REPLACE VIEW"
+        connection.exec_driver_sql(f"{verb} {name} AS {select.format(value=value_sql(dialect))}")
+
+
+def drop_views(connection: Connection) -> None:
+    """Never with CASCADE: PostgreSQL then refuses rather than take a user's view along."""
+    for name in VIEWS:
+        connection.exec_driver_sql(f"DROP VIEW IF EXISTS {name}")

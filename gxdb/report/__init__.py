@@ -1,0 +1,1 @@
+"""Stored rows as something to read."""

@@ -1,0 +1,112 @@
+"""Runs, experiments and miners as text, from the same summaries that `--json` prints."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from gxdb.errors import counted, listing
+from gxdb.report.tables import facts, printable, records_table, table
+
+Summary = Mapping[str, Any]
+
+
+def run_text(run: Summary, notes: bool = True) -> str:
+    parts = [f"Run {run['run_id']} on {printable(run['experiment'])}\n{_run_facts(run)}"]
+    parts += [*_metrics(run["metrics"]), *_genes(run)]
+    if run["clusters"]:
+        parts.append(f"Clusters\n{records_table(run['clusters'])}")
+    if run["rules"]:
+        parts.append(f"Patterns: the first {len(run['rules'])} of {run['rule_count']:,}\n{records_table(run['rules'])}")
+    if run["new"]:
+        calls = [each | {"predicted": each["predicted"] or "(no call)"} for each in run["new"]]
+        parts.append(f"Samples without a class\n{records_table(calls)}")
+    if notes and run["notes"]:
+        parts.append("\n".join(f"Note: {printable(note)}" for note in run["notes"]))
+    return "\n\n".join(parts)
+
+
+def experiment_text(experiment: Summary) -> str:
+    size = f"{counted(experiment['features'], 'feature')} x {counted(experiment['samples'], 'sample')}"
+    about = {
+        "size": size,
+        "scale": experiment["scale"],
+        "missing": counted(experiment["missing"], "value"),
+        "runs": experiment["runs"],
+    }
+    labels = {label: _tally(counts) for label, counts in experiment["labels"].items()}
+    text = f"Experiment {printable(experiment['experiment'])}\n{facts(about)}"
+    return f"{text}\n\nLabels\n{facts(labels)}" if labels else text
+
+
+def sample_text(sample: Summary) -> str:
+    about = {
+        "version": sample["version"],
+        "missing": counted(sample["missing"], "value"),
+        "used by runs": ", ".join(map(str, sample["runs"])),
+    }
+    text = printable(f"Sample {sample['sample']} of {sample['experiment']}") + f"\n{facts(about)}"
+    return f"{text}\n\nLabels\n{facts(sample['labels'])}" if sample["labels"] else text
+
+
+def miner_text(miner: Summary) -> str:
+    text = f"{miner['name']} ({miner['kind']})\n\n{miner['description']}"
+    rows = [
+        (each["name"], each["values"], "(required)" if each["required"] else each["default"], each["description"])
+        for each in miner["parameters"]
+    ]
+    return f"{text}\n\n{table(['parameter', 'values', 'default', 'meaning'], rows)}" if rows else text
+
+
+def _run_facts(run: Summary) -> str:
+    contrast = (
+        f"{run['case_class']} (case) minus {run['control_class'] or 'the rest'} (control)"
+        if run["case_class"]
+        else None
+    )
+    samples = {f"{role} samples": _tally(counts) for role, counts in run["samples"].items()}
+    status = None if run["status"] == "done" else run["status"]
+    shown = {"recipe": run["recipe"], "validation": run["validation"], "label": run["label"], "effects": contrast}
+    return facts(shown | samples | {"seed": run["seed"], "status": status, "error": run["error"]})
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    if len(counts) > 20:
+        return f"{len(counts):,} values, such as {listing(list(counts)[:3])}"
+    return ", ".join(f"{value} {count}".strip() for value, count in counts.items())
+
+
+def _metrics(metrics: Sequence[Summary]) -> Iterator[str]:
+    rows: dict[str, dict[str, object]] = {}
+    by_class: dict[tuple[str, str], dict[str, object]] = {}
+    for each in metrics:
+        interval = "" if each["low"] is None else f" ({each['low']:.3f}-{each['high']:.3f})"
+        text = None if each["value"] is None else f"{each['value']:.3f}{interval}"
+        if each["class_name"] is None:
+            rows.setdefault(each["metric"], {"metric": each["metric"]})[each["stage"]] = text
+        else:
+            key = {"stage": each["stage"], "class": each["class_name"]}
+            by_class.setdefault((each["stage"], each["class_name"]), dict(key))[each["metric"]] = text
+    if rows:
+        stages = dict.fromkeys(each["stage"] for each in metrics)
+        yield f"Metrics, with 95% intervals\n{records_table(list(rows.values()), ['metric', *stages])}"
+    if by_class:
+        yield records_table(list(by_class.values()))
+
+
+def _genes(run: Summary) -> Iterator[str]:
+    def shown(records: Sequence[Summary], columns: list[str]) -> str:
+        has_genes = any(each["gene"] != each["feature"] for each in records)
+        return records_table(records, [column for column in columns if has_genes or column != "gene"])
+
+    numbers = ["score", "log2_fc", "p_value", "q_value"]
+    if selection := run["selection"]:
+        part = f": the first {len(selection)} of {run['selected']:,}" if len(selection) < run["selected"] else ""
+        against_rest = ["case_class"] if run["case_class"] is None else []
+        columns = ["position", "feature", "gene", *against_rest, *numbers, "fold_share"]
+        yield f"Selected features{part}\n{shown(selection, columns)}"
+        return
+    for step, case, control in dict.fromkeys(
+        (each["step"], each["case_class"], each["control_class"]) for each in run["ranking"]
+    ):
+        rows = [each for each in run["ranking"] if (each["step"], each["case_class"]) == (step, case)]
+        contrast = printable(f", {case} against {control or 'the rest'}") if case else ""
+        yield f"Top of the ranking (step {step}{contrast})\n{shown(rows, ['rank', 'feature', 'gene', *numbers])}"

@@ -1,0 +1,35 @@
+"""What one resample's pass through a recipe leaves behind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from gxdb.dataset import FeatureSet, Ints
+from gxdb.miners import Calls, Clustering, Curve, Pattern, Ranking
+
+
+@dataclass(eq=False)
+class Contrast:
+    """One ranking of a step."""
+
+    step: int
+    case: str | None
+    control: str | None
+    """None where the case stands against all other classes."""
+    features: FeatureSet
+    ranking: Ranking
+    groups: Ints | None = None
+
+
+@dataclass(eq=False)
+class Fit:
+    selection: FeatureSet | None = None
+    """The features that the last selector chose, the most important first."""
+    features: FeatureSet | None = None
+    """The features that remained at the end."""
+    calls: Calls | None = None
+    clustering: Clustering | None = None
+    patterns: Sequence[Pattern] = ()
+    contrasts: list[Contrast] = field(default_factory=list)
+    """Kept for a detailed fit only, as are the curves and patterns."""
+    curves: list[tuple[int, str | None, Curve]] = field(default_factory=list)
+    """With the step, and the class that the curve is about."""

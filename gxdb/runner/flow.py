@@ -1,0 +1,211 @@
+"""Carries a batch of resamples through the steps of a recipe."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+
+import numpy as np
+
+from gxdb import miners, parallel
+from gxdb.dataset import FeatureSet, Floats, Ints
+from gxdb.errors import GxdbError
+from gxdb.miners import Calls, Candidates, Miner, Ranking, Selection
+from gxdb.miners.core import subjects
+from gxdb.miners.core.batch import Batch
+from gxdb.miners.core.matrix import NO_SCALE, Matrix
+from gxdb.miners.core.miner import checked
+from gxdb.miners.rank.effects import log2_fold_changes
+from gxdb.runner.evaluator import InnerEvaluator
+from gxdb.runner.fit import Contrast, Fit
+from gxdb.runner.guards import require_values
+
+Numbered = Sequence[tuple[int, Miner]]
+
+
+@dataclass(eq=False)
+class Flow:
+    """A batch part of the way through a recipe. Every list has one entry for each resample."""
+
+    batch: Batch
+    targets: Sequence[Ints]
+    """The rows to predict."""
+    scaled: Matrix | None = None
+    """The last values on a linear or log scale, where the batch's own no longer are."""
+    detailed: bool = False
+    """Keep rankings, curves and patterns, as the fit on all training samples does. Folds don't need them."""
+    saw_classes: bool = False
+    fits: list[Fit] = field(default_factory=list)
+    rankings: list[list[Ranking]] = field(default_factory=list)
+    groups: list[list[Ints]] = field(default_factory=list)
+
+    def run(self, steps: Numbered) -> list[Fit]:
+        self.fits = self.fits or [Fit() for _ in self.targets]
+        for position, (number, miner) in enumerate(steps):
+            parallel.checkpoint()
+            if len(self.batch) > 1 and (miner.kind == "transform" or self._has_empty_resample):
+                # From here on the resamples have different values, so each goes on as a batch of one.
+                self.batch.each(partial(self._run_alone, steps[position:]))
+                return self.fits
+            if self._has_empty_resample:
+                return self._end_without_features(steps[position:])
+            self.batch = replace(self.batch, step=number)
+            require_values(miner, self.batch)
+            self._apply(miner, steps[position + 1 :])
+        for resample, fit in enumerate(self.fits):
+            fit.features = self.batch.features(resample)
+        return self.fits
+
+    def _apply(self, miner: Miner, later: Numbered) -> None:
+        batch = self.batch
+        match miner:
+            case miners.Transform():
+                self._transform(miner)
+            case miners.Filter():
+                self._keep([np.flatnonzero(mask) for mask in miner.keep_batch(batch)])
+            case miners.Ranker():
+                self._rank(miner)
+            case miners.Grouper():
+                self._group(miner)
+            case miners.Selector():
+                self._select(miner, later)
+            case miners.Predictor():
+                for fit, calls in zip(self.fits, miner.predict_batch(batch, self.targets), strict=True):
+                    fit.calls = calls
+            case miners.Clusterer():
+                for resample, fit in enumerate(self.fits):
+                    train = batch.training(resample, miner)
+                    fit.clustering = miner.cluster(train)
+                    checked(miner, fit.clustering.clusters, (len(train) if miner.of == "samples" else train.width,))
+            case miners.PatternMiner() if self.detailed:
+                for resample, fit in enumerate(self.fits):
+                    fit.patterns = miner.mine(batch.training(resample, miner))
+        # A ranker leaves the data as it was. Whatever else has seen the classes makes later p-values too small.
+        chose_by_rank = isinstance(miner, miners.Selector) and miner.needs_ranking
+        self.saw_classes |= chose_by_rank or (miner.uses_classes and miner.kind != "rank")
+
+    def _transform(self, miner: miners.Transform) -> None:
+        batch = self.batch.alone(0)
+        matrix, _ = miner.transform_batch(batch)
+        self.scaled = last_scaled(self.scaled, batch.matrix, matrix)
+        self.batch, self.rankings, self.groups = replace(batch, matrix=matrix), [], []
+
+    def _rank(self, miner: miners.Ranker) -> None:
+        batch, cohort = self.batch, self.batch.cohort
+        cases: Sequence[int | None] = [cohort.case]
+        if len(cohort.class_names) > 2 and not (miner.two_class and cohort.case is not None):
+            cases = range(len(cohort.class_names)) if miner.two_class else [None]
+        self.rankings, self.groups = [[] for _ in self.fits], []
+        for case in cases:
+            contrast = batch.against_rest(case) if miner.two_class and case is not None else batch
+            name, control = (None, None) if case is None else (cohort.class_names[case], cohort.rest_name(case))
+            effects = self._effects(case)
+            for resample, ranking in enumerate(miner.rank_batch(subjects.averaged(contrast))):
+                effect = partial(effects, resample) if effects else None
+                ranking = replace(ranking, p=None if self.saw_classes else ranking.p, effect=effect)
+                self.rankings[resample].append(ranking)
+                if self.detailed:
+                    fit = self.fits[resample]
+                    fit.contrasts.append(Contrast(batch.step, name, control, batch.features(resample), ranking))
+                    fit.curves += [(batch.step, name, curve) for curve in ranking.curves]
+
+    def _effects(self, case: int | None) -> Callable[[int], Floats] | None:
+        """A function from a resample to its fold changes, which are worked out only if they are asked for."""
+        batch, source = self.batch, self.scaled or self.batch.matrix
+        if case is None or source.scale == NO_SCALE or source.features.source is not batch.matrix.features.source:
+            return None
+
+        @cache
+        def effects() -> list[Floats]:
+            kept = [np.searchsorted(source.features.positions, batch.features(i).positions) for i in range(len(batch))]
+            return log2_fold_changes(replace(batch, matrix=source, kept=kept).against_rest(case))
+
+        return lambda resample: effects()[resample]
+
+    def _group(self, miner: miners.Grouper) -> None:
+        self.groups = [
+            [checked(miner, miner.group(ranking), ranking.score.shape, int) for ranking in rankings]
+            for rankings in self.rankings
+        ]
+        for resample, fit in enumerate(self.fits if self.detailed else ()):
+            groups, left = self.groups[resample], self.batch.features(resample).positions
+            for contrast, numbers in zip(fit.contrasts[-len(groups) :], groups, strict=True):
+                contrast.groups = np.zeros(len(contrast.features), dtype=int)
+                contrast.groups[np.searchsorted(contrast.features.positions, left)] = numbers
+
+    def _select(self, miner: miners.Selector, later: Numbered) -> None:
+        batch, chosen = self.batch, []
+        for resample, fit in enumerate(self.fits):
+            features = batch.features(resample)
+            rankings = self.rankings[resample] if self.rankings else []
+            candidates = Candidates(
+                features, rankings, self.groups[resample] if self.groups else None, batch.notes.append
+            )
+            if isinstance(miner, miners.WrapperSelector):
+                evaluator = InnerEvaluator(miner, batch.alone(resample), later, _predict)
+                outcome = miner.search(candidates, evaluator)
+            else:
+                outcome = miner.select(candidates)
+            selection = outcome if isinstance(outcome, Selection) else Selection(outcome)
+            indices = np.asarray(selection.indices, dtype=int)
+            chosen.append(_ascending(miner, indices, len(features)))
+            fit.selection = features.take(indices)
+            fit.curves += [(batch.step, None, curve) for curve in selection.curves if self.detailed]
+        self._keep(chosen)
+
+    def _keep(self, chosen: list[Ints]) -> None:
+        """Narrow each resample to some of its features, given as rising indices."""
+        kept = self.batch.kept
+        if kept is None and all(len(indices) == len(self.batch.matrix.features) for indices in chosen):
+            return
+        columns = chosen if kept is None else [each[indices] for each, indices in zip(kept, chosen, strict=True)]
+        self.batch = replace(self.batch, kept=columns)
+        self.rankings = [
+            [each.take(indices) for each in row] for row, indices in zip(self.rankings, chosen, strict=False)
+        ]
+        self.groups = [[each[indices] for each in row] for row, indices in zip(self.groups, chosen, strict=False)]
+
+    @property
+    def _has_empty_resample(self) -> bool:
+        return self.batch.kept is not None and not all(map(len, self.batch.kept))
+
+    def _run_alone(self, steps: Numbered, resample: int) -> None:
+        one = slice(resample, resample + 1)
+        lists = {name: getattr(self, name)[one] for name in ("targets", "fits", "rankings", "groups")}
+        replace(self, batch=self.batch.take(one), **lists).run(steps)
+
+    def _end_without_features(self, steps: Numbered) -> list[Fit]:
+        if self.detailed:
+            number, miner = steps[0]
+            raise GxdbError(f"Step {number - 1} leaves no feature for {miner.name} to work on. Loosen its limits.")
+        (fit,) = self.fits
+        fit.features = self.batch.features(0)
+        fit.calls = Calls.none(len(self.targets[0]), len(self.batch.cohort.class_names))
+        return self.fits
+
+
+def last_scaled(scaled: Matrix | None, before: Matrix, after: Matrix) -> Matrix | None:
+    """What `Flow.scaled` becomes when a transform turns one matrix into another."""
+    return None if after.scale != NO_SCALE else scaled if before.scale == NO_SCALE else before
+
+
+def chosen_features(fit: Fit) -> FeatureSet | None:
+    """The selection, less what a later filter dropped."""
+    chosen, left = fit.selection, fit.features
+    if chosen is None or left is None or left.source is not chosen.source or len(left) == len(chosen):
+        return chosen
+    return chosen.take(np.flatnonzero(np.isin(chosen.positions, left.positions)))
+
+
+def _predict(batch: Batch, targets: Sequence[Ints], steps: Numbered) -> list[Calls]:
+    return [fit.calls for fit in Flow(batch, targets).run(steps) if fit.calls]
+
+
+def _ascending(miner: Miner, indices: Ints, count: int) -> Ints:
+    ordered = np.sort(indices, axis=None)
+    if indices.ndim != 1 or (
+        len(ordered) and (ordered[0] < 0 or ordered[-1] >= count or (ordered[1:] == ordered[:-1]).any())
+    ):
+        raise GxdbError(
+            f"{miner.name} must return distinct indices from 0 to {count - 1}. This is a fault in the miner."
+        )
+    return ordered

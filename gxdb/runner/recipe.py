@@ -1,0 +1,73 @@
+"""Miners in an order that can run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gxdb.errors import GxdbError
+from gxdb.miners import Clusterer, Miner, Ranker, SampleFilter, Selector, Transform, WrapperSelector
+
+FINAL_KINDS = ("predict", "cluster", "pattern")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: Sequence[Miner]
+
+    def __post_init__(self) -> None:
+        for position, step in enumerate(self.steps):
+            if not hasattr(step, "name") or not hasattr(step, "kind"):
+                raise GxdbError(f"{type(step).__name__} needs a `name`, and one of the miner kinds as its base class.")
+            if problem := self._misplaced(position):
+                raise GxdbError(f"Step {position + 1}, {step.name}, {problem}")
+        if all(_leaves_nothing(step) for step in self.steps):
+            raise GxdbError(
+                f"The recipe `{self}` changes values but leaves no result to store. "
+                "End it with a ranker such as t, or a predictor such as knn."
+            )
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self.steps))
+
+    @property
+    def ends_in(self) -> str:
+        return self.steps[-1].kind
+
+    @property
+    def clusters_samples(self) -> bool:
+        last = self.steps[-1]
+        return isinstance(last, Clusterer) and last.of == "samples"
+
+    @property
+    def leading(self) -> int:
+        """How many steps at the start learn nothing, and so run once before the folds."""
+        fixed = (isinstance(step, SampleFilter) or _is_fixed_transform(step) for step in self.steps)
+        return [*fixed, False].index(False)
+
+    @property
+    def batches_well(self) -> bool:
+        return not any(step.slow or (isinstance(step, Ranker) and not step.batched) for step in self.steps)
+
+    def _misplaced(self, position: int) -> str | None:
+        step, earlier = self.steps[position], self.steps[:position]
+        if step.kind == "validate":
+            return f"is a way to validate and not a step. Pass it as --validate {step.name}."
+        if earlier and earlier[-1].kind in FINAL_KINDS:
+            return f"can't follow {earlier[-1].name}, which ends a recipe. Move it earlier, or make two runs."
+        if isinstance(step, SampleFilter) and position >= self.leading:
+            return f"drops samples before the folds are drawn. Move it before {self.steps[self.leading].name}."
+        if step.kind == "group" or (isinstance(step, Selector) and step.needs_ranking):
+            latest = next((each for each in reversed(earlier) if each.kind in ("rank", "transform")), None)
+            if latest is None or latest.kind != "rank":
+                place = f"between {latest.name} and it" if latest else "before it"
+                return f"works on a ranking. Put a ranker such as t {place}."
+        if isinstance(step, WrapperSelector) and self.ends_in != "predict":
+            return "tries features out with the recipe's predictor. End the recipe with one, such as knn."
+        return None
+
+
+def _is_fixed_transform(step: Miner) -> bool:
+    return isinstance(step, Transform) and not step.learns and not step.uses_classes
+
+
+def _leaves_nothing(step: Miner) -> bool:
+    return isinstance(step, SampleFilter | Transform)

@@ -1,0 +1,53 @@
+"""Everything that a run found, as plain arrays on their way to becoming rows."""
+
+from dataclasses import dataclass, field
+
+from gxdb.dataset import FeatureSet, Floats, Ints
+from gxdb.miners import Calls, Validator
+from gxdb.runner.fit import Contrast, Fit
+from gxdb.runner.folds import Folds
+from gxdb.runner.metrics import Metric
+from gxdb.runner.recipe import Recipe
+from gxdb.runner.roles import Roles
+
+
+@dataclass(frozen=True, eq=False)
+class RankedFeatures:
+    """A contrast with its deferred numbers worked out."""
+
+    contrast: Contrast
+    rank: Ints
+    p: Floats | None
+    q: Floats | None
+    log2_fc: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One entry for each call."""
+
+    stage: str
+    rows: Ints
+    """Rows of the cohort."""
+    calls: Calls
+    folds: Ints | None = None
+    """Indices into the run's folds."""
+
+
+@dataclass(eq=False)
+class Result:
+    recipe: Recipe
+    validator: Validator | None
+    seed: int
+    roles: Roles
+    final: Fit
+    notes: list[str]
+    rankings: list[RankedFeatures]
+    selection: FeatureSet | None
+    folds: Folds | None = None
+    """Over the cohort's training rows."""
+    fold_shares: tuple[FeatureSet, Floats] | None = None
+    """Every feature that some fold selected, and the share of folds that did."""
+    predictions: list[Predictions] = field(default_factory=list)
+    metrics: list[tuple[str, Metric]] = field(default_factory=list)
+    """With their stage."""

@@ -1,0 +1,85 @@
+"""Reading experiments back."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select, update
+
+from gxdb.dataset import Dataset, Features, in_order
+from gxdb.errors import unknown
+from gxdb.models.data import ID_STRIDE, Experiment, Sample, SampleVersion
+from gxdb.store.blocks import read_blocks
+from gxdb.store.connection import driver
+from gxdb.store.labels import read_labels
+
+
+class StoredExperiment(NamedTuple):
+    id: int
+    name: str
+    scale: str
+    feature_count: int
+
+
+class StoredSample(NamedTuple):
+    """A sample at its current version."""
+
+    id: int
+    version_id: int
+    version: int
+    digest: str
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """An experiment as it was at one moment, with the ids that a run's rows refer to."""
+
+    experiment: StoredExperiment
+    samples: dict[str, StoredSample]
+    dataset: Dataset
+
+
+def look_up(connection: Connection, name: str, lock: bool = False) -> StoredExperiment | None:
+    """With `lock`, others who change the experiment wait for this transaction. Runs on it do not."""
+    query = select(Experiment.id, Experiment.name, Experiment.scale, Experiment.feature_count).filter_by(name=name)
+    row = connection.execute(query.with_for_update(key_share=True) if lock else query).first()
+    return StoredExperiment(*row) if row else None
+
+
+def find(connection: Connection, name: str, lock: bool = False) -> StoredExperiment:
+    if found := look_up(connection, name, lock):
+        return found
+    names = in_order(connection.scalars(select(Experiment.name)))
+    raise unknown("experiment", name, names, "" if names else "There are none yet; add one with `gxdb import`.")
+
+
+def read_samples(connection: Connection, experiment_id: int) -> dict[str, StoredSample]:
+    query = (
+        select(Sample.name, Sample.id, SampleVersion.id, SampleVersion.number, SampleVersion.digest)
+        .join(SampleVersion)
+        .where(Sample.experiment_id == experiment_id, SampleVersion.is_current)
+    )
+    found = {row[0]: StoredSample._make(row[1:]) for row in connection.execute(query)}
+    return {name: found[name] for name in in_order(found)}
+
+
+def read_features(connection: Connection, experiment: StoredExperiment) -> Features:
+    # On the driver, as every run reads them and SQLAlchemy's rows would double the time.
+    first = experiment.id * ID_STRIDE
+    last = first + experiment.feature_count - 1
+    query = f"SELECT name, nullif(gene, name) FROM gxdb_features WHERE id BETWEEN {first:d} AND {last:d} ORDER BY id"
+    rows = driver(connection).execute(query).fetchall()
+    return Features([row[0] for row in rows], [row[1] or row[0] for row in rows])
+
+
+def load(connection: Connection, name: str) -> Snapshot:
+    experiment = find(connection, name)
+    samples = read_samples(connection, experiment.id)
+    versions = [sample.version_id for sample in samples.values()]
+    values = read_blocks(connection, experiment.id, versions, experiment.feature_count)
+    labels = read_labels(connection, experiment.id)
+    dataset = Dataset(values, read_features(connection, experiment), list(samples), experiment.scale, labels)
+    return Snapshot(experiment, samples, dataset)
+
+
+def set_scale(connection: Connection, name: str, scale: str) -> None:
+    connection.execute(update(Experiment).filter_by(id=find(connection, name, lock=True).id).values(scale=scale))

@@ -1,0 +1,196 @@
+"""Storing what a run found."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, insert
+
+from gxdb.dataset import Features, FeatureSet, Ints
+from gxdb.miners import NO_CALL, Clustering, Item, Pattern
+from gxdb.models import Base
+from gxdb.models import results as tables
+from gxdb.models.data import ID_STRIDE
+from gxdb.runner.result import Predictions, RankedFeatures, Result
+from gxdb.store.bulk import insert_columns, insert_rows
+from gxdb.store.experiments import Snapshot
+from gxdb.store.features import add_derived
+
+
+class ResultWriter:
+    def __init__(self, connection: Connection, run_id: int, snapshot: Snapshot, result: Result) -> None:
+        self.connection, self.run_id, self.result = connection, run_id, result
+        self.experiment_id = snapshot.experiment.id
+        self.cohort = result.roles.cohort
+        self.sample_ids = np.array([snapshot.samples[name].id for name in self.cohort.names])
+        self.training_ids = self.sample_ids[result.roles.role == "train"]
+        self.derived_ids: dict[Features, Ints] = {}
+
+    def write(self) -> None:
+        result, final = self.result, self.result.final
+        for ranked in result.rankings:
+            self._ranking(ranked)
+        if result.selection is not None:
+            self._selection(result.selection)
+        if result.folds:
+            fold, sample = np.nonzero(result.folds.held_out)
+            self._insert(tables.HeldOutSample, **self._fold_numbers(fold), sample_id=self.training_ids[sample])
+        written = 0
+        for predictions in result.predictions:
+            self._predictions(predictions, written)
+            written += len(predictions.rows)
+        self._metrics()
+        self._curves()
+        if final.clustering and final.features:
+            self._clustering(final.clustering, final.features)
+        if final.patterns and final.features:
+            self._patterns(final.patterns, final.features)
+
+    def _insert(self, model: type[Base], **columns: Any) -> None:
+        insert_columns(self.connection, model, run_id=self.run_id, **columns)
+
+    def _feature_ids(self, features: FeatureSet) -> Ints:
+        source = features.source
+        if not source.derived:
+            return self.experiment_id * ID_STRIDE + features.positions
+        if source not in self.derived_ids:
+            first = sum(map(len, self.derived_ids))
+            self.derived_ids[source] = add_derived(self.connection, self.experiment_id, self.run_id, first, source)
+        return self.derived_ids[source][features.positions]
+
+    def _fold_numbers(self, indices: Ints | None) -> dict[str, Ints]:
+        folds = self.result.folds
+        if indices is None or folds is None:
+            return {}
+        return {"repeat": np.array(folds.repeat)[indices], "fold": np.array(folds.fold)[indices]}
+
+    def _ranking(self, ranked: RankedFeatures) -> None:
+        contrast = ranked.contrast
+        header = {
+            "run_id": self.run_id,
+            "step": contrast.step,
+            "case_class": contrast.case,
+            "control_class": contrast.control,
+        }
+        ranking_id = self.connection.execute(insert(tables.Ranking).returning(tables.Ranking.id), header).scalar_one()
+        key = {"ranking_id": ranking_id, "feature_id": self._feature_ids(contrast.features)}
+        numbers = {"score": contrast.ranking.score, "p_value": ranked.p, "q_value": ranked.q, "log2_fc": ranked.log2_fc}
+        insert_columns(
+            self.connection, tables.RankedFeature, **key, rank=ranked.rank, **numbers, feature_group=contrast.groups
+        )
+        for name, values in contrast.ranking.details.items():
+            values, ids = np.asarray(values, dtype=float), self._feature_ids(contrast.features)
+            defined = ~np.isnan(values)
+            insert_columns(
+                self.connection,
+                tables.RankingDetail,
+                ranking_id=ranking_id,
+                feature_id=ids[defined],
+                name=name,
+                value=values[defined],
+            )
+
+    def _selection(self, selection: FeatureSet) -> None:
+        position = {feature: place for place, feature in enumerate(self._feature_ids(selection).tolist(), 1)}
+        share: dict[int, float | None] = dict.fromkeys(position)
+        if self.result.fold_shares:
+            features, shares = self.result.fold_shares
+            share = dict.fromkeys(position, 0.0) | dict(
+                zip(self._feature_ids(features).tolist(), shares.tolist(), strict=True)
+            )
+        rows = [(self.run_id, feature, position.get(feature), share[feature]) for feature in sorted(share)]
+        insert_rows(self.connection, tables.SelectedFeature, ["run_id", "feature_id", "position", "fold_share"], rows)
+
+    def _predictions(self, predictions: Predictions, written: int) -> None:
+        calls, rows, class_names = predictions.calls, predictions.rows, self.cohort.class_names
+        # Two classes share one score, the case's. With more, it is that of the class called.
+        scored = self.cohort.case if len(class_names) == 2 else calls.predicted
+        scores = calls.scores[np.arange(len(rows)), scored]
+        self._insert(
+            tables.Prediction,
+            position=written + 1 + np.arange(len(rows)),
+            stage=predictions.stage,
+            **self._fold_numbers(predictions.folds),
+            sample_id=self.sample_ids[rows],
+            actual=self.result.roles.actual[rows],
+            predicted=[None if code == NO_CALL else class_names[code] for code in calls.predicted.tolist()],
+            score=scores if len(class_names) == 2 else np.where(calls.predicted == NO_CALL, np.nan, scores),
+        )
+
+    def _metrics(self) -> None:
+        staged = sorted(self.result.metrics, key=lambda each: each[0] != "validation")
+        value, low, high = np.array([metric.estimate for _, metric in staged], dtype=float).reshape(-1, 3).T
+        self._insert(
+            tables.Metric,
+            position=1 + np.arange(len(staged)),
+            stage=[stage for stage, _ in staged],
+            metric=[metric.name for _, metric in staged],
+            class_name=[metric.class_name for _, metric in staged],
+            value=value,
+            low=low,
+            high=high,
+        )
+
+    def _curves(self) -> None:
+        written = 0
+        for step, class_name, curve in self.result.final.curves:
+            x, y = np.asarray(curve.x, dtype=float), np.asarray(curve.y, dtype=float)
+            position = written + 1 + np.arange(len(x))
+            self._insert(
+                tables.CurvePoint, position=position, step=step, curve=curve.name, class_name=class_name, x=x, y=y
+            )
+            written += len(x)
+
+    def _clustering(self, clustering: Clustering, features: FeatureSet) -> None:
+        numbers: dict[int, int] = {}
+        clusters = [numbers.setdefault(each, len(numbers) + 1) for each in np.asarray(clustering.clusters).tolist()]
+        members = (
+            {"sample_id": self.training_ids}
+            if self.result.recipe.clusters_samples
+            else {"feature_id": self._feature_ids(features)}
+        )
+        self._insert(tables.ClusterMember, node=np.arange(len(clusters)), **members, cluster=clusters)
+        if (tree := clustering.tree) is not None:
+            left, right, size = tree[:, [0, 1, 3]].astype(int).T
+            node = len(clusters) + np.arange(len(tree))
+            self._insert(tables.Merge, node=node, left_node=left, right_node=right, height=tree[:, 2], size=size)
+
+    def _patterns(self, patterns: Sequence[Pattern], features: FeatureSet) -> None:
+        ids, names, sample_ids = self._feature_ids(features).tolist(), features.names, self.training_ids.tolist()
+
+        def spelled(items: Sequence[Item]) -> str:
+            label = self.result.roles.label or "class"
+            return " & ".join(f"{label if feature is None else names[feature]}={level}" for feature, level in items)
+
+        def numbers(name: str) -> Any:
+            return np.array([getattr(pattern, name) for pattern in patterns], dtype=float)
+
+        self._insert(
+            tables.Rule,
+            rule_id=1 + np.arange(len(patterns)),
+            antecedent=[spelled(pattern.antecedent) for pattern in patterns],
+            consequent=[spelled(pattern.consequent) or None for pattern in patterns],
+            support=[len(pattern.samples) / len(sample_ids) for pattern in patterns],
+            confidence=numbers("confidence"),
+            lift=numbers("lift"),
+            p_value=numbers("p"),
+        )
+        items = (
+            (
+                self.run_id,
+                rule,
+                place,
+                "antecedent" if place < len(pattern.antecedent) else "consequent",
+                None if feature is None else ids[feature],
+                level,
+            )
+            for rule, pattern in enumerate(patterns, 1)
+            for place, (feature, level) in enumerate([*pattern.antecedent, *pattern.consequent])
+        )
+        insert_rows(
+            self.connection, tables.RuleItem, ["run_id", "rule_id", "position", "side", "feature_id", "level"], items
+        )
+        samples = (
+            (self.run_id, rule, sample_ids[row]) for rule, pattern in enumerate(patterns, 1) for row in pattern.samples
+        )
+        insert_rows(self.connection, tables.RuleSample, ["run_id", "rule_id", "sample_id"], samples)

@@ -1,0 +1,460 @@
+"""The first schema."""
+
+import math
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+BIG_KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "gxdb_counters",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="gxdb_counters_pk"),
+    )
+    op.create_table(
+        "gxdb_experiments",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("scale", sa.Text(), nullable=False),
+        sa.Column("feature_count", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.CheckConstraint("scale IN ('log2', 'linear', 'counts')", name=op.f("gxdb_experiments_scale_ck")),
+        sa.PrimaryKeyConstraint("id", name="gxdb_experiments_pk"),
+        sa.UniqueConstraint("name", name="gxdb_experiments_name_uq"),
+    )
+    float_scales = op.create_table(
+        "gxdb_float_scales",
+        sa.Column("top", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("scale", sa.Double(), nullable=True),
+        sa.Column("normal", sa.Boolean(), nullable=False),
+        sa.Column("infinity", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("top", name="gxdb_float_scales_pk"),
+    )
+    op.create_table(
+        "gxdb_genes",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="gxdb_genes_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_runs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("experiment_id", sa.Integer(), nullable=False),
+        sa.Column("recipe", sa.Text(), nullable=False),
+        sa.Column("validation", sa.Text(), nullable=True),
+        sa.Column("label", sa.Text(), nullable=True),
+        sa.Column("case_class", sa.Text(), nullable=True),
+        sa.Column("control_class", sa.Text(), nullable=True),
+        sa.Column("seed", sa.BigInteger(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("job", sa.Text(), nullable=True),
+        sa.Column("feature_count", sa.Integer(), nullable=True),
+        sa.Column("data_hash", sa.Text(), nullable=True),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.CheckConstraint(
+            "status IN ('queued', 'running', 'done', 'failed', 'cancelled')", name=op.f("gxdb_runs_status_ck")
+        ),
+        sa.ForeignKeyConstraint(["experiment_id"], ["gxdb_experiments.id"], name="gxdb_runs_experiment_id_fk"),
+        sa.PrimaryKeyConstraint("id", name="gxdb_runs_pk"),
+    )
+    op.create_index("gxdb_runs_experiment_id_ix", "gxdb_runs", ["experiment_id"])
+    op.create_table(
+        "gxdb_samples",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("experiment_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["experiment_id"],
+            ["gxdb_experiments.id"],
+            name="gxdb_samples_experiment_id_fk",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name="gxdb_samples_pk"),
+        sa.UniqueConstraint("experiment_id", "name", name="gxdb_samples_experiment_id_name_uq"),
+    )
+    op.create_table(
+        "gxdb_curve_points",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("curve", sa.Text(), nullable=False),
+        sa.Column("class_name", sa.Text(), nullable=True),
+        sa.Column("x", sa.Double(), nullable=True),
+        sa.Column("y", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_curve_points_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "position", name="gxdb_curve_points_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_features",
+        sa.Column("id", BIG_KEY, autoincrement=False, nullable=False),
+        sa.Column("experiment_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("gene", sa.Text(), nullable=True),
+        sa.Column("block", sa.Integer(), nullable=True),
+        sa.Column("slot", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["experiment_id"],
+            ["gxdb_experiments.id"],
+            name="gxdb_features_experiment_id_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["gene"], ["gxdb_genes.name"], name="gxdb_features_gene_fk"),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_features_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="gxdb_features_pk"),
+    )
+    op.create_index("gxdb_features_experiment_id_name_ix", "gxdb_features", ["experiment_id", "name"])
+    op.create_index("gxdb_features_gene_experiment_id_ix", "gxdb_features", ["gene", "experiment_id"])
+    op.create_index(
+        "gxdb_features_run_id_ix",
+        "gxdb_features",
+        ["run_id"],
+        sqlite_where=sa.text("run_id IS NOT NULL"),
+        postgresql_where=sa.text("run_id IS NOT NULL"),
+    )
+    op.create_table(
+        "gxdb_held_out_samples",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("repeat", sa.Integer(), nullable=False),
+        sa.Column("fold", sa.Integer(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["gxdb_runs.id"], name="gxdb_held_out_samples_run_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["sample_id"], ["gxdb_samples.id"], name="gxdb_held_out_samples_sample_id_fk"),
+        sa.PrimaryKeyConstraint("run_id", "repeat", "fold", "sample_id", name="gxdb_held_out_samples_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("gxdb_held_out_samples_sample_id_ix", "gxdb_held_out_samples", ["sample_id"])
+    op.create_table(
+        "gxdb_labels",
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["sample_id"], ["gxdb_samples.id"], name="gxdb_labels_sample_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("sample_id", "name", name="gxdb_labels_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_merges",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("node", sa.Integer(), nullable=False),
+        sa.Column("left_node", sa.Integer(), nullable=False),
+        sa.Column("right_node", sa.Integer(), nullable=False),
+        sa.Column("height", sa.Double(), nullable=True),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_merges_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "node", name="gxdb_merges_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_metrics",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("metric", sa.Text(), nullable=False),
+        sa.Column("class_name", sa.Text(), nullable=True),
+        sa.Column("value", sa.Double(), nullable=True),
+        sa.Column("low", sa.Double(), nullable=True),
+        sa.Column("high", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_metrics_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "position", name="gxdb_metrics_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_notes",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_notes_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "position", name="gxdb_notes_pk"),
+    )
+    op.create_table(
+        "gxdb_predictions",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("repeat", sa.Integer(), nullable=True),
+        sa.Column("fold", sa.Integer(), nullable=True),
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.Column("actual", sa.Text(), nullable=True),
+        sa.Column("predicted", sa.Text(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_predictions_run_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["sample_id"], ["gxdb_samples.id"], name="gxdb_predictions_sample_id_fk"),
+        sa.PrimaryKeyConstraint("run_id", "position", name="gxdb_predictions_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("gxdb_predictions_sample_id_ix", "gxdb_predictions", ["sample_id"])
+    op.create_table(
+        "gxdb_rankings",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("case_class", sa.Text(), nullable=True),
+        sa.Column("control_class", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_rankings_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="gxdb_rankings_pk"),
+    )
+    op.create_index("gxdb_rankings_run_id_ix", "gxdb_rankings", ["run_id"])
+    op.create_table(
+        "gxdb_rules",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("rule_id", sa.Integer(), nullable=False),
+        sa.Column("antecedent", sa.Text(), nullable=False),
+        sa.Column("consequent", sa.Text(), nullable=True),
+        sa.Column("support", sa.Double(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=True),
+        sa.Column("lift", sa.Double(), nullable=True),
+        sa.Column("p_value", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_rules_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "rule_id", name="gxdb_rules_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_sample_versions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("is_current", sa.Boolean(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("missing_count", sa.Integer(), nullable=False),
+        sa.Column("feature_count", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["sample_id"], ["gxdb_samples.id"], name="gxdb_sample_versions_sample_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="gxdb_sample_versions_pk"),
+        sa.UniqueConstraint("sample_id", "number", name="gxdb_sample_versions_sample_id_number_uq"),
+    )
+    op.create_table(
+        "gxdb_steps",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("miner", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_steps_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "step", name="gxdb_steps_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_blocks",
+        sa.Column("experiment_id", sa.Integer(), nullable=False),
+        sa.Column("block", sa.Integer(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["experiment_id"],
+            ["gxdb_experiments.id"],
+            name="gxdb_blocks_experiment_id_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["gxdb_sample_versions.id"], name="gxdb_blocks_version_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("experiment_id", "block", "version_id", name="gxdb_blocks_pk"),
+    )
+    op.create_index("gxdb_blocks_version_id_block_ix", "gxdb_blocks", ["version_id", "block"])
+    op.create_table(
+        "gxdb_cluster_members",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("node", sa.Integer(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), nullable=True),
+        sa.Column("feature_id", BIG_KEY, nullable=True),
+        sa.Column("cluster", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["feature_id"], ["gxdb_features.id"], name="gxdb_cluster_members_feature_id_fk"),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["gxdb_runs.id"], name="gxdb_cluster_members_run_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["sample_id"], ["gxdb_samples.id"], name="gxdb_cluster_members_sample_id_fk"),
+        sa.PrimaryKeyConstraint("run_id", "node", name="gxdb_cluster_members_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("gxdb_cluster_members_feature_id_ix", "gxdb_cluster_members", ["feature_id"])
+    op.create_index("gxdb_cluster_members_sample_id_ix", "gxdb_cluster_members", ["sample_id"])
+    op.create_table(
+        "gxdb_parameters",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id", "step"],
+            ["gxdb_steps.run_id", "gxdb_steps.step"],
+            name="gxdb_parameters_run_id_step_fk",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "step", "name", name="gxdb_parameters_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_ranked_features",
+        sa.Column("ranking_id", sa.Integer(), nullable=False),
+        sa.Column("feature_id", BIG_KEY, nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("p_value", sa.Double(), nullable=True),
+        sa.Column("q_value", sa.Double(), nullable=True),
+        sa.Column("log2_fc", sa.Double(), nullable=True),
+        sa.Column("feature_group", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["ranking_id"],
+            ["gxdb_rankings.id"],
+            name="gxdb_ranked_features_ranking_id_fk",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("ranking_id", "feature_id", name="gxdb_ranked_features_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_ranking_details",
+        sa.Column("ranking_id", sa.Integer(), nullable=False),
+        sa.Column("feature_id", BIG_KEY, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["ranking_id"],
+            ["gxdb_rankings.id"],
+            name="gxdb_ranking_details_ranking_id_fk",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("ranking_id", "feature_id", "name", name="gxdb_ranking_details_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_rule_items",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("rule_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("side", sa.Text(), nullable=False),
+        sa.Column("feature_id", BIG_KEY, nullable=True),
+        sa.Column("level", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["feature_id"], ["gxdb_features.id"], name="gxdb_rule_items_feature_id_fk"),
+        sa.ForeignKeyConstraint(
+            ["run_id", "rule_id"],
+            ["gxdb_rules.run_id", "gxdb_rules.rule_id"],
+            name="gxdb_rule_items_run_id_rule_id_fk",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "rule_id", "position", name="gxdb_rule_items_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("gxdb_rule_items_feature_id_ix", "gxdb_rule_items", ["feature_id"])
+    op.create_table(
+        "gxdb_rule_samples",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("rule_id", sa.Integer(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id", "rule_id"],
+            ["gxdb_rules.run_id", "gxdb_rules.rule_id"],
+            name="gxdb_rule_samples_run_id_rule_id_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["sample_id"], ["gxdb_samples.id"], name="gxdb_rule_samples_sample_id_fk"),
+        sa.PrimaryKeyConstraint("run_id", "rule_id", "sample_id", name="gxdb_rule_samples_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("gxdb_rule_samples_sample_id_ix", "gxdb_rule_samples", ["sample_id"])
+    op.create_table(
+        "gxdb_run_samples",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_run_samples_run_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["sample_id"], ["gxdb_samples.id"], name="gxdb_run_samples_sample_id_fk"),
+        sa.ForeignKeyConstraint(["version_id"], ["gxdb_sample_versions.id"], name="gxdb_run_samples_version_id_fk"),
+        sa.PrimaryKeyConstraint("run_id", "sample_id", name="gxdb_run_samples_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("gxdb_run_samples_sample_id_ix", "gxdb_run_samples", ["sample_id"])
+    op.create_index("gxdb_run_samples_version_id_ix", "gxdb_run_samples", ["version_id"])
+    op.create_table(
+        "gxdb_selected_features",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("feature_id", BIG_KEY, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=True),
+        sa.Column("fold_share", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["feature_id"], ["gxdb_features.id"], name="gxdb_selected_features_feature_id_fk"),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["gxdb_runs.id"], name="gxdb_selected_features_run_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "feature_id", name="gxdb_selected_features_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("gxdb_selected_features_feature_id_ix", "gxdb_selected_features", ["feature_id"])
+    op.create_table(
+        "gxdb_run_labels",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id", "sample_id"],
+            ["gxdb_run_samples.run_id", "gxdb_run_samples.sample_id"],
+            name="gxdb_run_labels_run_id_sample_id_fk",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "sample_id", "name", name="gxdb_run_labels_pk"),
+        sqlite_with_rowid=False,
+    )
+    if op.get_context().dialect.name == "sqlite":
+        op.bulk_insert(float_scales, [_float_scale(top) for top in range(4096)])
+
+
+def _float_scale(top: int) -> dict[str, object]:
+    """Bound as parameters, since SQLite does not read every decimal literal exactly."""
+    sign, exponent = -1 if top >> 11 else 1, top & 2047
+    is_finite = exponent < 2047
+    return {
+        "top": top,
+        "scale": sign * math.ldexp(1, max(exponent, 1) - 1075) if is_finite else None,
+        "normal": exponent > 0,
+        "infinity": None if is_finite else sign * math.inf,
+    }
+
+
+def downgrade() -> None:
+    op.drop_table("gxdb_run_labels")
+    op.drop_table("gxdb_selected_features")
+    op.drop_table("gxdb_run_samples")
+    op.drop_table("gxdb_rule_samples")
+    op.drop_table("gxdb_rule_items")
+    op.drop_table("gxdb_ranking_details")
+    op.drop_table("gxdb_ranked_features")
+    op.drop_table("gxdb_parameters")
+    op.drop_table("gxdb_cluster_members")
+    op.drop_table("gxdb_blocks")
+    op.drop_table("gxdb_steps")
+    op.drop_table("gxdb_sample_versions")
+    op.drop_table("gxdb_rules")
+    op.drop_table("gxdb_rankings")
+    op.drop_table("gxdb_predictions")
+    op.drop_table("gxdb_notes")
+    op.drop_table("gxdb_metrics")
+    op.drop_table("gxdb_merges")
+    op.drop_table("gxdb_labels")
+    op.drop_table("gxdb_held_out_samples")
+    op.drop_table("gxdb_features")
+    op.drop_table("gxdb_curve_points")
+    op.drop_table("gxdb_samples")
+    op.drop_table("gxdb_runs")
+    op.drop_table("gxdb_genes")
+    op.drop_table("gxdb_float_scales")
+    op.drop_table("gxdb_experiments")
+    op.drop_table("gxdb_counters")
