@@ -3,9 +3,10 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -24,28 +25,30 @@ class Stopped(BaseException):
 
 @dataclass
 class _Crew:
-    size: int
     pool: ThreadPoolExecutor
+    idle: threading.Semaphore
     stop: threading.Event = field(default_factory=threading.Event)
 
 
 _crew: ContextVar[_Crew | None] = ContextVar("crew", default=None)
-_in_pool = ContextVar("in_pool", default=False)
 
 
-@contextmanager
-def threads(count: int | None = None) -> Iterator[None]:
-    """Let `each` use this many threads, or every core."""
+def with_threads(count: int | None, work: Callable[[], Outcome]) -> Outcome:
+    """Do some work in which `each` may use this many threads, or every core.
+
+    The caller only waits, which leaves it free to receive Ctrl-C.
+    """
     size = count or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
-    crew = _Crew(size, ThreadPoolExecutor(size, "gxdb"))
-    token = _crew.set(crew)
+    crew = _Crew(ThreadPoolExecutor(size, "gxdb"), threading.Semaphore(size - 1))
+    context = copy_context()
+    context.run(_crew.set, crew)
     try:
+        # An undefined statistic is NaN by design, and no reason to print a warning.
         with _serial_blas:
-            yield
+            return crew.pool.submit(context.run, np.errstate(all="ignore")(work)).result()
     finally:
         crew.stop.set()
-        crew.pool.shutdown(wait=False, cancel_futures=True)
-        _crew.reset(token)
+        crew.pool.shutdown(wait=False)
 
 
 def checkpoint() -> None:
@@ -57,40 +60,31 @@ def checkpoint() -> None:
 
 def each(function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
     """`[function(item) for item in items]`, shared among idle threads. The first item to fail raises."""
-    crew, nested = _crew.get(), _in_pool.get()
+    crew = _crew.get()
+    if crew is None or len(items) < 2:
+        return [function(item) for item in items]
     outcomes: list[Any] = [None] * len(items)
     failures: dict[int, BaseException] = {}
-    todo, lock = iter(range(len(items))), threading.Lock()
+    todo, helpers = deque(range(len(items))), list[Future[None]]()
 
-    def drain() -> None:
-        # An undefined statistic is NaN by design, and no reason to print a warning.
-        with np.errstate(all="ignore"):
-            while not failures:
-                with lock:
-                    index = next(todo, None)
-                if index is None:
-                    return
-                try:
-                    checkpoint()
-                    outcomes[index] = function(items[index])
-                except BaseException as failure:
-                    failures[index] = failure
+    def work(recruit: bool) -> None:
+        while not failures:
+            # Only idle threads are asked to help, so no task ever queues and nesting cannot deadlock.
+            while recruit and len(todo) > len(helpers) + 1 and crew.idle.acquire(blocking=False):
+                helpers.append(crew.pool.submit(copy_context().run, work, False))
+                helpers[-1].add_done_callback(lambda _: crew.idle.release())
+            try:
+                index = todo.popleft()
+            except IndexError:
+                return
+            try:
+                checkpoint()
+                outcomes[index] = function(items[index])
+            except BaseException as failure:
+                failures[index] = failure
 
-    def drain_in_pool() -> None:
-        _in_pool.set(True)
-        drain()
-
-    if crew is None:
-        drain()
-    else:
-        # The outermost caller only waits, which leaves it free to receive Ctrl-C. A nested caller works too,
-        # and never waits for a helper that has not started, so nesting cannot deadlock.
-        wanted = min(crew.size, len(items)) - nested
-        helpers = [crew.pool.submit(copy_context().run, drain_in_pool) for _ in range(wanted)]
-        if nested:
-            drain()
-            helpers = [helper for helper in helpers if not helper.cancel()]
-        wait(helpers)
+    work(recruit=True)
+    wait(helpers)
     if failures:
         raise failures[min(failures)]
     return outcomes

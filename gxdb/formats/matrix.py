@@ -52,7 +52,8 @@ def read_matrix(path: FilePath, decimal: str | None = None) -> Grid:
     head = [row.cells for row in islice(table.rows(), min(HEAD_LINES, 20 + EVIDENCE_CELLS // len(names)))]
     if not head:
         raise GxdbError(f"{path} has no rows below its header. Check that the file is complete.")
-    first = next((index for index in range(1, len(names)) if _holds_numbers([cells[index] for cells in head])), None)
+    columns = enumerate(zip(names, zip(*head, strict=True), strict=True))
+    first = next((index for index, column in columns if index and _is_sample(*column)), None)
     if first is None:
         raise GxdbError(
             f"{path} has no column of numbers. It needs features in rows and samples in columns, separated by tabs, "
@@ -63,13 +64,20 @@ def read_matrix(path: FilePath, decimal: str | None = None) -> Grid:
     texts, values = _read_clean(table, first, decimal) or _read_carefully(table, first, decimal)
     # R and pandas may put row numbers, without a heading, before the real names.
     start = 1 if first > 1 and not names[0] and all(map(str.isdigit, texts[0])) else 0
+    if not names[0] and not start and first > 1 and all(map(is_number, texts[1])):
+        raise GxdbError(
+            f"{path}, line {table.header.line}: the column of numbers headed {names[1]!r} is no sample. "
+            "The header may lack a sample's name; give it one cell for each column."
+        )
     annotations = dict(zip(names[start + 1 : first], texts[start + 1 :], strict=True))
     return Grid(values, names[first:], texts[start], annotations)
 
 
-def _holds_numbers(cells: Sequence[str]) -> bool:
+def _is_sample(heading: str, cells: Sequence[str]) -> bool:
     """By majority, so that a slip in a sample's column is reported and does not turn it into annotation."""
-    present = [cell for cell in cells if cell.strip().casefold() not in MISSING]
+    present = [cell.strip() for cell in cells if cell.strip().casefold() not in MISSING]
+    if ID_HEADING.fullmatch(heading) and re.search("gene|probe|entrez|id", heading.lower()):
+        return False
     return 2 * sum(map(is_number, present)) >= len(present)
 
 
@@ -79,11 +87,6 @@ def _require_sample_names(table: Table, first: int) -> None:
         raise GxdbError(
             f"{table.source}, line {table.header.line}: found numbers where the header should name the samples. Add a "
             "header with one cell for each column or, if these are the names, write `gene` in its first cell."
-        )
-    if not corner and first == 1 and ID_HEADING.fullmatch(names[0]):
-        raise GxdbError(
-            f"{table.source}, line {table.header.line}: the column of numbers headed {names[0]!r} is no sample. "
-            "The header may lack a sample's name; give it one cell for each column."
         )
     if "" in names:
         raise GxdbError(

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-import charset_normalizer
+from charset_normalizer import from_bytes
 from xopen import xopen
 
 from gxdb.errors import GxdbError
@@ -17,7 +17,9 @@ PIECE = 2**26
 
 def read_text(path: FilePath) -> str:
     """A file's text. It may be compressed (gzip, bzip2, xz or zstd), and in UTF-8, UTF-16 or Windows-1252."""
-    match = charset_normalizer.from_bytes(_read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # The smallest sample, so that the first encoding which fits every byte wins. Judged on how the text looks, valid
+    # UTF-8 with a few symbols in it can lose to Windows-1252.
+    match = from_bytes(_read_bytes(path), steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None or "\0" in (text := str(match)):
         raise GxdbError(
             f"{path} is not a text file in UTF-8, UTF-16 or Windows-1252. Save it as CSV or tab-separated text."

@@ -28,15 +28,17 @@ Progress = Callable[[int, int], None]
 """Told how many fits are done, and how many there are."""
 
 BATCH_SIZE = 16
+BATCH_MOMENTS = 2_000_000
+"""Resamples x classes x features, which bounds a thread's memory."""
+SMALL_MATRIX = 250_000
+"""Below this many values Python does most of the work, so larger batches beat more threads."""
 
 
 def analyse(
     dataset: Dataset, recipe: Recipe, options: Options, progress: Progress | None = None, overwrite: bool = False
 ) -> Result:
     """With `overwrite`, the dataset's values may serve as working memory."""
-    with parallel.threads(options.threads):
-        # In the pool, so that this thread is free to receive Ctrl-C.
-        return parallel.each(lambda _: _analyse(dataset, recipe, options, progress, overwrite), [None])[0]
+    return parallel.with_threads(options.threads, lambda: _analyse(dataset, recipe, options, progress, overwrite))
 
 
 def _analyse(dataset: Dataset, recipe: Recipe, options: Options, progress: Progress | None, overwrite: bool) -> Result:
@@ -62,7 +64,7 @@ def _analyse(dataset: Dataset, recipe: Recipe, options: Options, progress: Progr
     if final.calls:
         scoring.add_final_calls(result, flow.targets[0], final.calls)
     if folds:
-        fits = _fit_folds(flow, folds, steps, BATCH_SIZE if recipe.batches_well else 1, advance)
+        fits = _fit_folds(flow, folds, steps, _batch_size(recipe, flow.batch), advance)
         selections = [fit.features if _ends_in_filter(recipe, final) else chosen_features(fit) for fit in fits]
         scoring.add_validation(result, folds, fits, selections)
     return result
@@ -101,6 +103,11 @@ def prepare(dataset: Dataset, recipe: Recipe, options: Options, overwrite: bool 
 
 def _whole(matrix: Matrix, cohort: Cohort, seed: int) -> Batch:
     return Batch(matrix, cohort, cohort.classes[None], [(seed, 0, 0)])
+
+
+def _batch_size(recipe: Recipe, batch: Batch) -> int:
+    wanted = BATCH_SIZE * (8 if batch.matrix.values.size < SMALL_MATRIX else 1) if recipe.batches_well else 1
+    return min(wanted, BATCH_MOMENTS // (len(batch.cohort.class_names) * len(batch.matrix.features)))
 
 
 def _fit_folds(whole: Flow, folds: Folds, steps: Numbered, size: int, advance: Callable[[int], None]) -> list[Fit]:

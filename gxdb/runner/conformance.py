@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def check_miner(miner: Miner | type[Miner], before: Steps = ()) -> None:
     for case, dataset in _datasets(instance):
         for check in (_check_repeatable, _check_folds, _check_fitted_state):
             try:
-                check(instance, parse(before), dataset)
+                parallel.with_threads(None, partial(check, instance, parse(before), dataset))
             except (AssertionError, GxdbError) as error:
                 raise AssertionError(f"{instance.name}, with {case}: {error}") from error
 
@@ -114,7 +115,7 @@ def _check_folds(miner: Miner, before: Sequence[Miner], dataset: Dataset) -> Non
     )
 
     def fits(batch: Batch, targets: Sequence[Ints]) -> list[Fit]:
-        return parallel.each(lambda flow: flow.run(steps), [Flow(batch, targets, detailed=True)])[0]
+        return Flow(batch, targets, detailed=True).run(steps)
 
     together = fits(batch, held_out)
     for fold, rows in enumerate(held_out):

@@ -34,6 +34,8 @@ class Flow:
     detailed: bool = False
     """Keep rankings, curves and patterns, as the fit on all training samples does. Folds don't need them."""
     saw_classes: bool = False
+    deferred: Sequence[miners.Transform] = ()
+    """Transforms that so far have changed only the batch's moments."""
     fits: list[Fit] = field(default_factory=list)
     rankings: list[list[Ranking]] = field(default_factory=list)
     groups: list[list[Ints]] = field(default_factory=list)
@@ -42,7 +44,10 @@ class Flow:
         self.fits = self.fits or [Fit() for _ in self.targets]
         for position, (number, miner) in enumerate(steps):
             parallel.checkpoint()
-            if len(self.batch) > 1 and (miner.kind == "transform" or self._has_empty_resample):
+            if len(self.batch) > 1 and self._defer(miner, steps[position + 1 :]):
+                continue
+            needs_own_values = miner.kind == "transform" or (self.deferred and miner.reads_values)
+            if len(self.batch) > 1 and (needs_own_values or self._has_empty_resample):
                 # From here on the resamples have different values, so each goes on as a batch of one.
                 self.batch.each(partial(self._run_alone, steps[position:]))
                 return self.fits
@@ -60,6 +65,7 @@ class Flow:
         match miner:
             case miners.Transform():
                 self._transform(miner)
+                self.rankings, self.groups = [], []
             case miners.Filter():
                 self._keep([np.flatnonzero(mask) for mask in miner.keep_batch(batch)])
             case miners.Ranker():
@@ -83,11 +89,22 @@ class Flow:
         chose_by_rank = isinstance(miner, miners.Selector) and miner.needs_ranking
         self.saw_classes |= chose_by_rank or (miner.uses_classes and miner.kind != "rank")
 
+    def _defer(self, miner: Miner, later: Numbered) -> bool:
+        """Put a transform off, if moments can stand in for its values until the next step that reads any."""
+        adjustment = miner.adjustment() if isinstance(miner, miners.Transform) and miner.built_in else None
+        # Averaging replicates does not commute with filling gaps.
+        if adjustment is None or self.batch.cohort.has_repeats or not later:
+            return False
+        assert isinstance(miner, miners.Transform)
+        self.batch = replace(self.batch, adjustments=[*self.batch.adjustments, adjustment])
+        self.deferred, self.rankings, self.groups = [*self.deferred, miner], [], []
+        return True
+
     def _transform(self, miner: miners.Transform) -> None:
         batch = self.batch.alone(0)
         matrix, _ = miner.transform_batch(batch)
         self.scaled = last_scaled(self.scaled, batch.matrix, matrix)
-        self.batch, self.rankings, self.groups = replace(batch, matrix=matrix), [], []
+        self.batch = replace(batch, matrix=matrix)
 
     def _rank(self, miner: miners.Ranker) -> None:
         batch, cohort = self.batch, self.batch.cohort
@@ -110,14 +127,18 @@ class Flow:
 
     def _effects(self, case: int | None) -> Callable[[int], Floats] | None:
         """A function from a resample to its fold changes, which are worked out only if they are asked for."""
-        batch, source = self.batch, self.scaled or self.batch.matrix
+        batch, source, deferred = self.batch, self.scaled or self.batch.matrix, self.deferred
         if case is None or source.scale == NO_SCALE or source.features.source is not batch.matrix.features.source:
             return None
 
         @cache
         def effects() -> list[Floats]:
             kept = [np.searchsorted(source.features.positions, batch.features(i).positions) for i in range(len(batch))]
-            return log2_fold_changes(replace(batch, matrix=source, kept=kept).against_rest(case))
+            scales = [NO_SCALE if source is not batch.matrix else miner.scale_after(source.scale) for miner in deferred]
+            adjustments = batch.adjustments[: [*scales, NO_SCALE].index(NO_SCALE)]
+            return log2_fold_changes(
+                replace(batch, matrix=source, kept=kept, adjustments=adjustments).against_rest(case)
+            )
 
         return lambda resample: effects()[resample]
 
@@ -171,7 +192,10 @@ class Flow:
     def _run_alone(self, steps: Numbered, resample: int) -> None:
         one = slice(resample, resample + 1)
         lists = {name: getattr(self, name)[one] for name in ("targets", "fits", "rankings", "groups")}
-        replace(self, batch=self.batch.take(one), **lists).run(steps)
+        flow = replace(self, batch=replace(self.batch.take(one), adjustments=()), deferred=(), **lists)
+        for miner in () if flow._has_empty_resample else self.deferred:
+            flow._transform(miner)
+        flow.run(steps)
 
     def _end_without_features(self, steps: Numbered) -> list[Fit]:
         if self.detailed:

@@ -109,7 +109,7 @@ def _store_samples(
     ids = {name: sample.id for name, sample in stored.items()}
     if outcome.added:
         samples = [{"experiment_id": experiment_id, "name": name} for name in outcome.added]
-        ids |= dict(connection.execute(insert(Sample).returning(Sample.name, Sample.id), samples).tuples().all())
+        ids |= dict(connection.execute(insert(Sample).returning(Sample.name, Sample.id), samples).all())
     for name in outcome.replaced:
         connection.execute(update(SampleVersion).filter_by(id=stored[name].version_id).values(is_current=False))
     if changed := outcome.added + outcome.replaced:
@@ -127,7 +127,7 @@ def _store_samples(
         inserted = connection.execute(
             insert(SampleVersion).returning(SampleVersion.sample_id, SampleVersion.id), versions
         )
-        version_of = dict(inserted.tuples().all())
+        version_of = dict(inserted.all())
         version_ids = [version_of[ids[name]] for name in changed]
         write_blocks(connection, experiment_id, version_ids, values, [row_of[name] for name in changed])
     return ids

@@ -66,7 +66,7 @@ def _require_still_there(connection: Connection, snapshot: Snapshot, result: Res
     query = select(SampleVersion.id, SampleVersion.sample_id, SampleVersion.digest).where(
         SampleVersion.id.between(min(used), max(used))
     )
-    found = set(connection.execute(query).tuples())
+    found = set(map(tuple, connection.execute(query)))
     if any((sample.version_id, sample.id, sample.digest) not in found for sample in used.values()):
         raise GxdbError(
             f"Samples of {snapshot.experiment.name!r} were deleted during the run, so it was not stored. Run it again."

@@ -11,7 +11,7 @@ from gxdb.dataset import FeatureSet, Ints
 from gxdb.miners.core.cohort import LEFT_OUT, Cohort
 from gxdb.miners.core.matrix import Matrix
 from gxdb.miners.core.miner import Miner
-from gxdb.miners.core.moments import Moments, class_moments
+from gxdb.miners.core.moments import Adjustment, Moments, class_moments
 from gxdb.miners.core.samples import Samples, Training
 
 Outcome = TypeVar("Outcome")
@@ -28,6 +28,8 @@ class Batch:
     seeds: Sequence[tuple[int, ...]]
     kept: Sequence[Ints] | None = None
     """The columns that remain in each resample, in rising order. None is all of them."""
+    adjustments: Sequence[Adjustment] = ()
+    """Transforms that have been put off. Only `moments` reflects them."""
     step: int = 0
     notes: list[str] = field(default_factory=list)
 
@@ -89,4 +91,8 @@ class Batch:
     def moments(self) -> list[list[Moments]]:
         """For each resample, each class's moments."""
         matrix, class_count = self.matrix, len(self.cohort.class_names)
-        return class_moments(matrix.values, matrix.complete, self.classes, class_count, self.kept)
+        moments = class_moments(matrix.values, matrix.complete, self.classes, class_count, self.kept)
+        for adjust in self.adjustments:
+            sizes = (np.bincount(classes[classes != LEFT_OUT], minlength=class_count) for classes in self.classes)
+            moments = list(map(adjust, moments, sizes))
+        return moments

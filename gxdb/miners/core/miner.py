@@ -54,6 +54,11 @@ class Miner(BaseModel):
                 "miners. Define the single fit; gxdb calls it for every resample."
             )
 
+    @property
+    def reads_values(self) -> bool:
+        """False if a batch needs only its class moments or rankings, which lets `zscore` and `impute` be put off."""
+        return True
+
     def labels_used(self) -> tuple[str, ...]:
         """The labels, besides the class, that this miner reads. It is given no others."""
         return ()

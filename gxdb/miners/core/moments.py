@@ -1,6 +1,6 @@
 """Counts, means and sums of squares: all that most statistics need to know."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +30,22 @@ class Moments:
     @property
     def sd(self) -> Floats:
         return np.sqrt(self.var)
+
+
+Adjustment = Callable[[list[Moments], Ints], list[Moments]]
+"""From the classes' moments and sizes to the moments that they would have after a transform."""
+
+
+def merged(classes: Sequence[Moments]) -> tuple[Moments, Floats]:
+    """The moments of all classes together, and the part of their sum of squares that lies between the classes."""
+    # Classes join one at a time, so that equal means leave exactly nothing between them.
+    means = [each.mean if each.n.all() else np.nan_to_num(each.mean) for each in classes]
+    n, mean, within, between = classes[0].n, means[0], classes[0].ss, np.zeros(1)
+    for each, own_mean in zip(classes[1:], means[1:], strict=True):
+        share, gap = each.n / np.maximum(n + each.n, 1), own_mean - mean
+        between = between + gap * gap * (n * share)
+        n, mean, within = n + each.n, mean + gap * share, within + each.ss
+    return Moments(n, mean if n.all() else np.where(n > 0, mean, np.nan), within + between), between
 
 
 def class_moments(

@@ -33,6 +33,10 @@ class MomentFilter(Filter):
 
     takes_missing: ClassVar[bool] = True
 
+    @property
+    def reads_values(self) -> bool:
+        return False
+
     def passes(self, moments: Moments, samples: int) -> Bools:
         """Which features stay, given their moments over this many training samples."""
         raise NotImplementedError

@@ -13,6 +13,10 @@ class Grouper(Miner):
     kind: ClassVar[str] = "group"
     takes_missing: ClassVar[bool] = True
 
+    @property
+    def reads_values(self) -> bool:
+        return False
+
     def group(self, ranking: Ranking) -> Ints:
         """Each feature's group: 1, 2, ... for positive scores and -1, -2, ... for negative ones, the strongest
         first. A feature of group 0 belongs to none."""

@@ -6,7 +6,7 @@ from gxdb.dataset import Bools, Floats, Ints
 from gxdb.miners.kernels import kernel
 
 LANES = 16
-"""Resamples that advance together along a gene's sorted samples. A constant, so that the loops are vectors."""
+"""Resamples that advance together along a gene's sorted samples, in one vector register."""
 
 
 @kernel
@@ -30,39 +30,41 @@ def midranks(values: Floats, order: Ints, ranks: Floats, ties: Floats) -> None:
 
 @kernel
 def rank_sums(
-    order: Ints, last: Bools, present: Ints, case: Floats, control: Floats, start: int, stop: int, out: Floats
+    order: Ints, last: Bools, present: Ints, case: Ints, control: Ints, start: int, stop: int, out: Floats
 ) -> None:
-    """Fill `out` (resamples x 4 x features) with Mann-Whitney's U, the two class sizes and the tie term.
+    """Fill `out` (resamples x 4 x features) with Mann-Whitney's U, the missing cases and controls, and the tie term.
 
     `case` and `control` (samples x lanes) are 1 where a resample counts the sample in that class.
     """
-    sums = np.empty((6, LANES))
-    u, cases, controls, ties, tied_cases, tied_controls = 0, 1, 2, 3, 4, 5
+    lanes = case.shape[1]  # not the constant: numba makes vectors only of loops that it can't unroll
+    wins, below = np.empty(lanes, case.dtype), np.empty(lanes, case.dtype)
+    cases, controls = np.zeros(lanes, case.dtype), np.zeros(lanes, case.dtype)
+    draws, ties = np.empty(lanes), np.empty(lanes)
     for feature in range(start, stop):
-        for row in range(6):
-            for lane in range(LANES):
-                sums[row, lane] = 0.0
+        for lane in range(lanes):
+            wins[lane], below[lane], draws[lane], ties[lane] = 0, 0, 0.0, 0.0
         in_tie = False
-        for place in range(present[feature]):
-            sample = order[feature, place]
-            if last[feature, place] and not in_tie:
-                for lane in range(LANES):
-                    sums[u, lane] += case[sample, lane] * sums[controls, lane]
-                    sums[cases, lane] += case[sample, lane]
-                    sums[controls, lane] += control[sample, lane]
+        for place in range(order.shape[1]):
+            sample, is_present = order[feature, place], place < present[feature]
+            if last[feature, place] and is_present and not in_tie:
+                for lane in range(lanes):
+                    wins[lane] += case[sample, lane] * below[lane]
+                    below[lane] += control[sample, lane]
                 continue
-            for lane in range(LANES):
-                sums[tied_cases, lane] += case[sample, lane]
-                sums[tied_controls, lane] += control[sample, lane]
+            for lane in range(lanes):
+                cases[lane] += case[sample, lane]
+                controls[lane] += control[sample, lane]
             in_tie = not last[feature, place]
-            if not in_tie:
-                for lane in range(LANES):
-                    a, b = sums[tied_cases, lane], sums[tied_controls, lane]
-                    sums[u, lane] += a * (sums[controls, lane] + b / 2)
-                    sums[cases, lane] += a
-                    sums[controls, lane] += b
-                    sums[ties, lane] += (a + b) * ((a + b) * (a + b) - 1)
-                    sums[tied_cases, lane], sums[tied_controls, lane] = 0.0, 0.0
+            if is_present and not in_tie:
+                for lane in range(lanes):
+                    a, b = float(cases[lane]), float(controls[lane])
+                    draws[lane] += a * (below[lane] + b / 2)
+                    ties[lane] += (a + b) * ((a + b) * (a + b) - 1)
+                for lane in range(lanes):
+                    below[lane] += controls[lane]
+                    cases[lane], controls[lane] = 0, 0
         for lane in range(out.shape[0]):
-            for row in range(4):
-                out[lane, row, feature] = sums[row, lane]
+            out[lane, 0, feature], out[lane, 3, feature] = wins[lane] + draws[lane], ties[lane]
+            out[lane, 1, feature], out[lane, 2, feature] = cases[lane], controls[lane]
+        for lane in range(lanes):
+            cases[lane], controls[lane] = 0, 0

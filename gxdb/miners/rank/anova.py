@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from gxdb.dataset import Floats
 from gxdb.miners.core import subjects
 from gxdb.miners.core.batch import Batch
-from gxdb.miners.core.moments import Moments
+from gxdb.miners.core.moments import Moments, merged
 from gxdb.miners.rank.base import Ranker
 from gxdb.miners.rank.pairing import SMALLEST_P
 from gxdb.miners.rank.ranking import Ranking
@@ -44,6 +45,10 @@ class FTest(Ranker):
     name = "f"
     takes_missing = True
 
+    @property
+    def reads_values(self) -> bool:
+        return False
+
     def rank_batch(self, batch: Batch) -> list[Ranking]:
         if not batch.cohort.is_paired:
             return [_joint([one_way(moments)]) for moments in batch.moments()]
@@ -54,18 +59,12 @@ class FTest(Ranker):
 
 
 def one_way(classes: Sequence[Moments]) -> Anova:
-    # Classes join one at a time, so that equal means leave exactly nothing between them.
-    n, mean, within = classes[0].n, _mean_or_zero(classes[0]), classes[0].ss
-    between, present = np.zeros_like(within), (n > 0) * 1.0
-    for each in classes[1:]:
-        share, gap = each.n / np.maximum(n + each.n, 1), _mean_or_zero(each) - mean
-        between += gap * gap * (n * share)
-        n, mean, within, present = n + each.n, mean + gap * share, within + each.ss, present + (each.n > 0)
-    return Anova(between, within, present - 1, n - present)
-
-
-def _mean_or_zero(moments: Moments) -> Floats:
-    return moments.mean if moments.n.all() else np.nan_to_num(moments.mean)
+    whole, between = merged(classes)
+    within, present = (
+        reduce(np.add, [each.ss for each in classes]),
+        reduce(np.add, [(each.n > 0) * 1.0 for each in classes]),
+    )
+    return Anova(between, within, present - 1, whole.n - present)
 
 
 def _blocked(batch: Batch, resample: int) -> Anova:

@@ -44,6 +44,10 @@ class TwoClassRanker(Ranker):
     two_class: ClassVar[bool] = True
     takes_missing: ClassVar[bool] = True
 
+    @property
+    def reads_values(self) -> bool:
+        return False
+
     def contrast(self, case: Moments, control: Moments) -> Scores | Ranking:
         """Score one resample's remaining features."""
         raise NotImplementedError

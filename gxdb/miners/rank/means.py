@@ -30,6 +30,10 @@ class TTest(TwoClassTest):
     welch: bool = False
     """Give each class its own variance instead of pooling them."""
 
+    @property
+    def reads_values(self) -> bool:
+        return False
+
     def unpaired(self, batch: Batch) -> list[Ranking]:
         return [self._contrast(case, control) for control, case in batch.moments()]
 

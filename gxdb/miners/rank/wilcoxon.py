@@ -1,6 +1,6 @@
 """Wilcoxon's rank-sum and signed-rank tests."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Literal
 
@@ -41,29 +41,35 @@ class Wilcoxon(TwoClassTest):
         ]
 
     def unpaired(self, batch: Batch) -> list[Ranking]:
-        from gxdb.miners.kernels import ranks as kernels
+        from gxdb.miners.kernels.ranks import LANES
 
-        ordered, rankings = batch.matrix.sorted, []
-        width, samples = ordered.order.shape
-        for lanes in parallel.spans(len(batch), kernels.LANES):
-            classes = batch.classes[lanes]
-            control, case = members = np.zeros((2, samples, kernels.LANES))
-            members[:, :, : len(classes)] = [classes.T == 0, classes.T == 1]
-            sums = np.empty((len(classes), 4, width))
-
-            def add_up(span: slice, case: Floats = case, control: Floats = control, sums: Floats = sums) -> None:
-                kernels.rank_sums(
-                    ordered.order, ordered.last, ordered.present, case, control, span.start, span.stop, sums
-                )
-
-            parallel.each(add_up, parallel.spans(width, 2 * CHUNK // samples))
-            for resample, rows in enumerate(sums, lanes.start):
-                columns = batch.columns(resample)
-                rankings.append(_rank_sum_test(*(rows if columns is None else rows[:, columns])))
-        return rankings
+        return [
+            ranking for lanes in parallel.spans(len(batch), LANES) for ranking in _rank_sum_tests(batch.take(lanes))
+        ]
 
     def paired(self, differences: Batch) -> list[Ranking]:
         return differences.each(lambda resample: _signed_rank_test(differences.training(resample, self).values.T))
+
+
+def _rank_sum_tests(batch: Batch) -> Iterator[Ranking]:
+    from gxdb.miners.kernels import ranks as kernels
+
+    ordered = batch.matrix.sorted
+    width, samples = ordered.order.shape
+    members = np.zeros((2, samples, kernels.LANES), dtype=np.int32 if samples < 2**16 else np.int64)
+    members[:, :, : len(batch)] = [batch.classes.T == 1, batch.classes.T == 0]
+    case, control = members
+    sums = np.empty((len(batch), 4, width))
+    parallel.each(
+        lambda span: kernels.rank_sums(
+            ordered.order, ordered.last, ordered.present, case, control, span.start, span.stop, sums
+        ),
+        parallel.spans(width, 2 * CHUNK // samples),
+    )
+    for resample, (cases, controls) in enumerate(members.sum(axis=1).T[: len(batch)]):
+        columns = batch.columns(resample)
+        u, missing_cases, missing_controls, ties = sums[resample] if columns is None else sums[resample][:, columns]
+        yield _rank_sum_test(u, cases - missing_cases, controls - missing_controls, ties)
 
 
 def _rank_sum_test(u: Floats, cases: Floats, controls: Floats, ties: Floats) -> Ranking:

@@ -57,6 +57,10 @@ class Selector(Miner):
     takes_missing: ClassVar[bool] = True
     needs_ranking: ClassVar[bool] = True
 
+    @property
+    def reads_values(self) -> bool:
+        return isinstance(self, WrapperSelector)
+
     def select(self, candidates: Candidates) -> Ints | Selection:
         """Indices into the candidates, the most important first."""
         raise NotImplementedError

@@ -9,6 +9,7 @@ from gxdb.dataset import Features, FeatureSet, Floats
 from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.matrix import CHUNK, NO_SCALE, Matrix
 from gxdb.miners.core.miner import Miner, State, checked
+from gxdb.miners.core.moments import Adjustment
 from gxdb.miners.core.samples import Samples, Training
 
 
@@ -36,6 +37,13 @@ class Transform(Miner):
         """The output's features, if they are no longer those of the input."""
         return None
 
+    def adjustment(self) -> Adjustment | None:
+        """For a transform that treats each feature on its own: what it does to class moments.
+
+        Folds can then rank on adjusted moments, and transform only the few features that they select.
+        """
+        return None
+
     def transform_batch(self, batch: Batch, out: Floats | None = None) -> tuple[Matrix, State]:
         """Fit on the first resample and transform every sample, into `out` if the output fits there."""
         state = self.fit(batch.training(0, self)) if self.learns else {}
@@ -49,6 +57,6 @@ class Transform(Miner):
             values[rows] = checked(self, output, values[rows].shape)
 
         # A plug-in sees one sample at a time, so it cannot learn from held-out samples even by mistake.
-        rows_at_once = CHUNK // len(batch.features(0)) if self.built_in else 1
+        rows_at_once = CHUNK // max(len(batch.features(0)), 1) if self.built_in else 1
         parallel.each(apply, parallel.spans(len(values), rows_at_once))
         return Matrix(values, features, self.scale_after(batch.matrix.scale)), state

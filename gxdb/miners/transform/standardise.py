@@ -5,8 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from gxdb.dataset import Floats
+from gxdb.dataset import Floats, Ints
 from gxdb.miners.core.miner import State
+from gxdb.miners.core.moments import Adjustment, Moments, merged
 from gxdb.miners.core.ordering import midranks
 from gxdb.miners.core.samples import Samples, Training
 from gxdb.miners.transform.base import Transform
@@ -30,16 +31,30 @@ class ZScore(Transform):
 
     def fit(self, train: Training) -> State:
         moments = train.moments()
-        return {"mean": moments.mean, "sd": np.where(moments.ss > 0, np.sqrt(moments.ss / moments.n), 1)}
+        return {"mean": moments.mean, "sd": _divisor(moments)}
+
+    def adjustment(self) -> Adjustment | None:
+        return _standardised if self.per == "gene" else None
 
     def apply(self, state: State, samples: Samples) -> Floats:
         if self.per == "gene":
-            return (samples.values - state["mean"]) / state["sd"]
+            centred = samples.values - state["mean"]
+            return np.divide(centred, state["sd"], out=centred)
         shifted = samples.values - np.fmin.reduce(samples.values, axis=1, keepdims=True)
         count = np.isfinite(shifted).sum(axis=1, keepdims=True)
         centred = shifted - np.nansum(shifted, axis=1, keepdims=True) / count
         sd = np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / count)
         return centred / np.where(sd > 0, sd, 1)
+
+
+def _divisor(moments: Moments) -> Floats:
+    return np.where(moments.ss > 0, np.sqrt(moments.ss / moments.n), 1)
+
+
+def _standardised(classes: list[Moments], sizes: Ints) -> list[Moments]:
+    whole, _ = merged(classes)
+    factor = 1 / _divisor(whole)
+    return [Moments(each.n, (each.mean - whole.mean) * factor, each.ss * factor * factor) for each in classes]
 
 
 class RankNormal(Transform):

@@ -1,0 +1,192 @@
+"""Matrices and sample sheets as people save them."""
+
+import bz2
+import csv
+import gzip
+import lzma
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import shared
+
+from gxdb import GxdbError
+from gxdb.formats import text
+from gxdb.formats.reading import read
+
+MATRIX = "gene\tS1\tS2\tS3\n007\t1.5\t-2\t3e-2\nNA\t1234.25\tNA\t6\nGène µ\t7\t8.125\t9\n"
+SHEET = "sample,class,site\nS1,ALL,Zürich\nS2,AML,none\nS3,ALL,\n"
+VALUES = [[1.5, 1234.25, 7], [-2, np.nan, 8.125], [0.03, 6, 9]]
+LABELS = {"class": {"S1": "ALL", "S2": "AML", "S3": "ALL"}, "site": {"S1": "Zürich", "S2": "none"}}
+
+ANY_TABLE = {
+    "clean": lambda text, mark: text,
+    "crlf": lambda text, mark: text.replace("\n", "\r\n"),
+    "cr": lambda text, mark: text.replace("\n", "\r"),
+    "no final newline": lambda text, mark: text[:-1],
+    "bom": lambda text, mark: text.encode("utf-8-sig"),
+    "utf-16": lambda text, mark: text.encode("utf-16"),
+    "cp1252": lambda text, mark: text.encode("cp1252"),
+    "gzip": lambda text, mark: gzip.compress(text.encode()),
+    "bzip2": lambda text, mark: bz2.compress(text.encode()),
+    "xz": lambda text, mark: lzma.compress(text.encode()),
+    "semicolons and decimal commas": lambda text, mark: text.replace(mark, ";").replace(".", ","),
+    "title": lambda text, mark: f"Plate 7{mark}{mark}\n\n{text}",
+    "comments": lambda text, mark: f"# made by hand, in May, with care\n{text}# the end\n",
+    "blank rows": lambda text, mark: text.replace("\n", f"\n{mark}{mark}\n\n"),
+    "trailing separators": lambda text, mark: text.replace("\n", f"{mark}\n"),
+    "stray spaces": lambda text, mark: text.replace(mark, f" {mark} "),
+    "quoted": lambda text, mark: "".join('"' + line.replace(mark, f'"{mark}"') + '"\n' for line in text.splitlines()),
+    "row numbers": lambda text, mark: "".join(
+        f"{number or ''}{mark}{line}\n" for number, line in enumerate(text.splitlines())
+    ),
+}
+MATRICES = {
+    **{name: change(MATRIX, "\t") for name, change in ANY_TABLE.items()},
+    "header one cell short": MATRIX.removeprefix("gene\t"),
+    "commented header": "#" + MATRIX,
+    "empty for missing": MATRIX.replace("\tNA", "\t"),
+    "excel's missing": MATRIX.replace("\tNA", "\t#N/A"),
+    "thousands": MATRIX.replace("1234.25", "1,234.25"),
+    "typographic minus": MATRIX.replace("\t-", "\t\u2212"),
+    "spaces": MATRIX.replace("Gène µ", '"Gène µ"').replace("\t", "  "),
+}
+SHEETS = {
+    **{name: change(SHEET, ",") for name, change in ANY_TABLE.items()},
+    "letter case": SHEET.replace("sample,class", "Sample ID,CLASS").replace("S3,ALL", "S3,all"),
+    "other order": "site,class,name\nNA,ALL,S3\nZürich,ALL,S1\nnone,AML,S2\n",
+}
+
+
+def saved(name, content):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def load(matrix=MATRIX, sheet=None, decimal=None, allow_unmatched=False):
+    return read(saved("matrix", matrix), sheet and saved("sheet", sheet), None, False, decimal).labelled(
+        (), allow_unmatched
+    )
+
+
+@pytest.mark.parametrize("form", MATRICES)
+def test_matrix_forms(form):
+    dataset = load(MATRICES[form])
+    assert (dataset.samples, dataset.features.names) == (["S1", "S2", "S3"], ["007", "NA", "Gène µ"])
+    np.testing.assert_array_equal(dataset.values, VALUES)
+
+
+@pytest.mark.parametrize("form", SHEETS)
+def test_sheet_forms(form):
+    assert load(sheet=SHEETS[form]).labels == LABELS
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_generated_tables_come_back_exactly(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=rng.integers(2, 30, 2)) * 10.0 ** rng.integers(-30, 30)
+    values[rng.random(values.shape) < 0.1] = np.nan
+    names = ["".join(rng.choice(list("aB1-.,; '\"/%"), 6)).strip() + f"x{row}" for row in range(len(values))]
+    frame = pd.DataFrame(values, names, [f"s{column}" for column in range(values.shape[1])])
+    separator, decimal = [("\t", "."), (",", "."), (";", ","), ("\t", ",")][seed % 4]
+    quoting = [csv.QUOTE_NONNUMERIC, csv.QUOTE_ALL][seed % 2]
+    dataset = load(frame.to_csv(sep=separator, decimal=decimal, quoting=quoting, na_rep=rng.choice(["", "NA", "null"])))
+    assert dataset.features.names == names
+    np.testing.assert_array_equal(dataset.values.T, values)
+
+
+def test_a_gene_column_names_the_genes():
+    dataset = load("probe,Gene Symbol,Title,S1\np1,TP53,tumour protein,1\np2,TP53,again,2\np3,---,unknown,3\n")
+    assert (dataset.features.names, dataset.features.genes) == (["p1", "p2", "p3"], ["TP53", "TP53", "p3"])
+
+
+def test_an_ambiguous_comma_is_asked_about():
+    matrix = "gene\tS1\tS2\na\t1,234\t5\nb\t17\t22,500\n"
+    with pytest.raises(GxdbError, match="--decimal"):
+        load(matrix)
+    assert [load(matrix, decimal=mark).values[0, 0] for mark in ".,"] == [1234, 1.234]
+    assert load(matrix + "c\t0,5\t1\n").values[0, 0] == 1.234
+
+
+def test_genotypes_keep_their_letter_case():
+    assert set(load(sheet="sample,class\nS1,AA\nS2,Aa\nS3,aa\n").labels["class"].values()) == {"AA", "Aa", "aa"}
+
+
+@pytest.mark.parametrize(
+    ("matrix", "complaint"),
+    [
+        (MATRIX.replace("\tNA\t6", "\t6"), "line 3: 3 cells, but the header has 4"),
+        (MATRIX.replace("\t6\n", "\t6\t7\n"), "line 3: 5 cells, but the header has 4"),
+        (MATRIX[:-7], "line 4: 3 cells.*truncated"),
+        (gzip.compress(MATRIX.encode())[:-12], "truncated"),
+        (MATRIX.replace("8.125", "8.1.5"), "line 4, column 'S2': '8.1.5' is not a number"),
+        (MATRIX.replace("1.5", "l.5"), "line 2, column 'S1'"),
+        (MATRIX.replace("8.125", "8,1"), "'8,1' is not a number"),
+        (MATRIX.replace("S3", "S1"), "repeat.*'S1'"),
+        (MATRIX.replace("\tS3", ""), "header may lack"),
+        (MATRIX.replace("S2", ""), "column 3 has no name"),
+        (MATRIX.replace("007", ""), "line 2: the row has no name"),
+        (MATRIX.replace("007", '"007').replace("\nNA", '\nNA"'), "line 2: a quotation mark"),
+        (MATRIX.replace("007", "x" * 501), "over the limit of 500"),
+        (MATRIX.partition("\n")[2], "found numbers where the header"),
+        (MATRIX.partition("\n")[0], "no rows below"),
+        ("\n", "is empty"),
+        (SHEET, "no column of numbers"),
+        (bytes(range(256)) * 9, "not a text file"),
+    ],
+)
+def test_faulty_matrices(matrix, complaint):
+    with pytest.raises(GxdbError, match=complaint):
+        load(matrix)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "complaint"),
+    [
+        (SHEET.replace("S2", "S.2"), r"Only in the matrix \(1\): 'S2'. Only in the sheet \(1\): 'S.2'"),
+        (SHEET + "S1,AML,Zürich\n", "'S1' twice"),
+        (SHEET.replace("site", "Class"), "repeats the name 'Class'"),
+        (SHEET.partition("\n")[2], "lack a header"),
+        (SHEET.replace(",none", ""), "line 3: 2 cells"),
+    ],
+)
+def test_faulty_sheets(sheet, complaint):
+    with pytest.raises(GxdbError, match=complaint):
+        load(sheet=sheet)
+
+
+def test_unmatched_names_can_be_allowed():
+    assert load(sheet=SHEET.replace("S2", "S9"), allow_unmatched=True).labels["class"] == {"S1": "ALL", "S3": "ALL"}
+
+
+def test_a_file_that_unpacks_beyond_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(text, "MAX_BYTES", 10_000)
+    with pytest.raises(GxdbError, match="over the limit"):
+        load(gzip.compress(MATRIX.encode() * 1000))
+
+
+@pytest.mark.parametrize(
+    ("name", "scale"),
+    [
+        ("golub", "linear"),
+        ("srbct", "linear"),
+        ("hedenfalk", "linear"),
+        ("beer_lung", "log2"),
+        ("garber_lung", "log2"),
+        ("pasilla", "counts"),
+    ],
+)
+def test_scales_of_public_data(name, scale):
+    assert read(shared(f"data/{name}/expression.tsv.gz"), None, None, False, None).dataset.scale == scale
+
+
+def test_tables_written_by_r():
+    expected = pd.read_csv(shared("formats/expected.tsv"), sep="\t", index_col=0)
+    files = sorted(shared("formats/r_table").iterdir())
+    assert len(files) == 6
+    for path in files:
+        dataset, truth = read(path, None, None, False, None).dataset, expected.loc[f"r_table/{path.name}"]
+        assert dataset.values.shape == (truth["samples"], truth["genes"])
+        for gene, sample, value in truth.filter(like="spot").to_numpy().reshape(2, 3):
+            assert dataset.values[dataset.samples.index(sample), dataset.features.names.index(gene)] == float(value)
