@@ -37,6 +37,7 @@ ANY_TABLE = {
     "blank rows": lambda text, mark: text.replace("\n", f"\n{mark}{mark}\n\n"),
     "trailing separators": lambda text, mark: text.replace("\n", f"{mark}\n"),
     "stray spaces": lambda text, mark: text.replace(mark, f" {mark} "),
+    "empty first column": lambda text, mark: "".join(f"{mark}{line}\n" for line in text.splitlines()),
     "quoted": lambda text, mark: "".join('"' + line.replace(mark, f'"{mark}"') + '"\n' for line in text.splitlines()),
     "row numbers": lambda text, mark: "".join(
         f"{number or ''}{mark}{line}\n" for number, line in enumerate(text.splitlines())
@@ -45,6 +46,11 @@ ANY_TABLE = {
 MATRICES = {
     **{name: change(MATRIX, "\t") for name, change in ANY_TABLE.items()},
     "header one cell short": MATRIX.removeprefix("gene\t"),
+    "total row": MATRIX + "Total\t1242.75\t6.125\t15.03\n",
+    "remarks last": MATRIX.replace("\n", "\tchecked\n"),
+    "names last": "".join(
+        "\t".join([*line.split("\t")[1:], line.split("\t")[0]]) + "\n" for line in MATRIX.splitlines()
+    ),
     "commented header": "#" + MATRIX,
     "empty for missing": MATRIX.replace("\tNA", "\t"),
     "excel's missing": MATRIX.replace("\tNA", "\t#N/A"),
@@ -54,7 +60,7 @@ MATRICES = {
 }
 SHEETS = {
     **{name: change(SHEET, ",") for name, change in ANY_TABLE.items()},
-    "letter case": SHEET.replace("sample,class", "Sample ID,CLASS").replace("S3,ALL", "S3,all"),
+    "letter case": SHEET.replace("sample,class", "Sample ID,CLASS").replace("S3,ALL", "s3,all"),
     "other order": "site,class,name\nNA,ALL,S3\nZürich,ALL,S1\nnone,AML,S2\n",
 }
 

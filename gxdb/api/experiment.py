@@ -124,7 +124,10 @@ class Experiment:
     def import_labels(self, samples: object) -> list[LabelChange]:
         """Set labels from a sheet: a file or a DataFrame. It may list only some samples. Empty cells change nothing."""
         notes: list[str] = []
-        _, labels = as_sheet(samples).labels([row[0] for row in self.sample_rows().rows], notes)
+        known = {row[0] for row in self.sample_rows().rows}
+        listed, labels = as_sheet(samples).labels(known, notes)
+        if strangers := [name for name in listed if name not in known]:
+            raise unknown("sample", strangers[0], in_order(known))
         changes = self.set_labels(labels)
         tell(notes)
         return changes

@@ -1,5 +1,6 @@
 """The command line: it parses, calls the API and prints. Heavy modules load inside the commands that need them."""
 
+import io
 import sys
 
 import click
@@ -22,6 +23,8 @@ for command in (*analysis.COMMANDS, *data.COMMANDS, *database.COMMANDS, demo.dem
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal can't show is no error
     try:
         gxdb(arguments, prog_name="gxdb")
     except (GxdbError, MemoryError) as error:

@@ -22,18 +22,20 @@ _COULD_BE_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 def read_number(cell: str, decimal: str) -> float | None:
     """A cell's value: NaN if it says that it is missing, and None if it is no number."""
+    other = "," if decimal == "." else "."
+    if "_" in cell:  # Python would read 1_2 as 12
+        return None
+    if other not in cell:
+        try:
+            return float(cell.replace(decimal, "."))
+        except ValueError:
+            pass
     text = cell.strip().replace("\u2212", "-")
     if text.casefold() in MISSING:
         return math.nan
-    other = "," if decimal == "." else "."
     if _GROUPED[decimal].fullmatch(text):
         text = re.sub(f"[{other}{_SPACES}]", "", text)
-    if other in text or "_" in text:
-        return None
-    try:
-        return float(text.replace(decimal, "."))
-    except ValueError:
-        return None
+    return None if text == cell else read_number(text, decimal)
 
 
 def is_number(cell: str) -> bool:

@@ -1,6 +1,7 @@
 """A matrix and a sample sheet, from files or from memory, joined by name into one dataset."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -10,6 +11,8 @@ from gxdb.errors import GxdbError, counted, listing, unknown
 from gxdb.formats.matrix import Grid, read_matrix
 from gxdb.formats.scale import guess_scale
 from gxdb.formats.sheet import Sheet, read_sheet
+
+SUBJECT_HEADING = r"(patient|donor|individual|participant|subject|mouse|animal)[ ._-]?(id)?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,12 @@ class Reading:
             if not allow_unmatched or len(only_sheet) == len(listed):
                 raise GxdbError(f"The sample names don't match. {sides} {self._advice(only_matrix, only_sheet)}")
             self.notes.append(f"Some sample names don't match. {sides}")
+        for name in labels:
+            repeats = len(set(labels[name].values())) < len(labels[name])
+            if repeats and "subject" not in labels and re.fullmatch(SUBJECT_HEADING, name, re.IGNORECASE):
+                self.notes.append(
+                    f"Some samples share a {name!r}. Name that column subject, or they count as independent."
+                )
         if "class" not in labels and not stored:
             self.notes.append(
                 f"The sheet has no column named class, so runs will need --label. Its labels: {listing(labels)}."
@@ -64,7 +73,8 @@ def read(data: object, samples: object, scale: str | None, transpose: bool, deci
     sheet = None if samples is None else as_sheet(samples)
     if isinstance(data, Dataset):
         return Reading(data, sheet, [])
-    grid, notes = _as_grid(data, decimal), list[str]()
+    notes: list[str] = []
+    grid = _as_grid(data, decimal).without_total(notes)
     if transpose:
         if grid.annotations:
             raise GxdbError(

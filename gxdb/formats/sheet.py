@@ -23,8 +23,14 @@ class Sheet:
 
     def labels(self, known: Collection[str], notes: list[str]) -> tuple[list[str], Labels]:
         """The samples that the sheet lists, and their labels. Known names help to find the column that holds them."""
-        key = self._sample_column(known)
-        samples = list(self.columns[key])
+        spelled = {name.casefold(): name for name in known}
+        # Another letter case still names the sample, unless two samples differ in nothing else.
+        spelled = spelled if len(spelled) == len(known) else {}
+        columns = [[spelled.get(cell.casefold(), cell) for cell in column] for column in self.columns]
+        key = self._sample_column(columns, set(known))
+        samples = columns[key]
+        if set(samples).isdisjoint(known):
+            return samples, {}
         if "" in samples:
             raise GxdbError(
                 f"{self.source}: row {samples.index('') + 1} below the header names no sample. Name or remove it."
@@ -40,11 +46,11 @@ class Sheet:
             labels[label] = self._by_sample(label, samples, _tidied(label, cells, notes))
         return list(dict.fromkeys(samples)), {label: values for label, values in labels.items() if values}
 
-    def _sample_column(self, known: Collection[str]) -> int:
+    def _sample_column(self, columns: list[list[str]], known: set[str]) -> int:
         """A column headed sample wins once it holds a known name, whatever a column of row numbers matches."""
 
         def merit(index: int) -> tuple[bool, int, bool]:
-            matches = len(set(self.columns[index]).intersection(known))
+            matches = len(known.intersection(columns[index]))
             headed = bool(SAMPLE_HEADING.fullmatch(self.headings[index]))
             return headed and matches > 0, matches, headed
 
