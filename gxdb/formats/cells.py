@@ -48,7 +48,6 @@ def _read_clean(table: Table, columns: Columns, decimal: str) -> Cells | None:
                 null_values=[spelling for word in MISSING for spelling in {word, word.upper(), word.title()}],
                 decimal_point=decimal,
             ),
-            memory_pool=pa.system_memory_pool(),
         )
     except pa.ArrowInvalid:
         return None

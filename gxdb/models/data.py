@@ -1,8 +1,9 @@
 """Experiments, with their features, samples, labels and values."""
 
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy import CheckConstraint, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from gxdb.models.base import CLUSTERED, Base, BigKey, part_of
@@ -73,18 +74,23 @@ class Sample(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     experiment_id: Mapped[int] = part_of("experiments")
     name: Mapped[str]
+    version: Mapped[int]
+    """The current one, which the views show."""
+
+
+def version_key(**options: Any) -> ForeignKeyConstraint:
+    versions = ["gxdb_sample_versions.sample_id", "gxdb_sample_versions.version"]
+    return ForeignKeyConstraint(["sample_id", "version"], versions, **options)
 
 
 class SampleVersion(Base):
     """One set of a sample's values. Correcting them adds a version, so earlier runs keep theirs."""
 
     __tablename__ = "gxdb_sample_versions"
-    __table_args__ = (UniqueConstraint("sample_id", "number"),)
+    __table_args__ = (CLUSTERED,)
 
-    id: Mapped[int] = mapped_column(primary_key=True)
-    sample_id: Mapped[int] = part_of("samples")
-    number: Mapped[int]
-    is_current: Mapped[bool]
+    sample_id: Mapped[int] = part_of("samples", primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
     digest: Mapped[str]
     missing_count: Mapped[int]
     """Among the features that the experiment had when the version was stored."""
@@ -96,13 +102,13 @@ class Block(Base):
     """BLOCK_SIZE values of one sample version, as little-endian float64, padded with NaN. Insert-only."""
 
     __tablename__ = "gxdb_blocks"
+    __table_args__ = (version_key(ondelete="CASCADE"), Index(None, "sample_id", "version", "block"))
 
     experiment_id: Mapped[int] = part_of("experiments", primary_key=True)
     block: Mapped[int] = mapped_column(primary_key=True)
-    version_id: Mapped[int] = part_of("sample_versions", primary_key=True)
+    sample_id: Mapped[int] = mapped_column(primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
     data: Mapped[bytes]
-
-    __table_args__ = (Index(None, "version_id", "block"),)
 
 
 class Label(Base):

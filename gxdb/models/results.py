@@ -11,6 +11,8 @@ class Ranking(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     run_id: Mapped[int] = part_of("runs", index=True)
+    experiment_id: Mapped[int] = refers_to("experiments")
+    """The run's, repeated to spare the view a join."""
     step: Mapped[int]
     case_class: Mapped[str | None]
     control_class: Mapped[str | None]

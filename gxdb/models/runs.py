@@ -6,6 +6,7 @@ from sqlalchemy import BigInteger, CheckConstraint, ForeignKeyConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from gxdb.models.base import CLUSTERED, Base, part_of, refers_to
+from gxdb.models.data import version_key
 
 
 class Run(Base):
@@ -58,11 +59,11 @@ class Parameter(Base):
 
 class RunSample(Base):
     __tablename__ = "gxdb_run_samples"
-    __table_args__ = (CLUSTERED,)
+    __table_args__ = (version_key(), CLUSTERED)
 
     run_id: Mapped[int] = part_of("runs", primary_key=True)
-    sample_id: Mapped[int] = refers_to("samples", primary_key=True)
-    version_id: Mapped[int] = refers_to("sample_versions")
+    sample_id: Mapped[int] = mapped_column(primary_key=True, index=True)
+    version: Mapped[int]
     role: Mapped[str]
 
 

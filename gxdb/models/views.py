@@ -1,7 +1,8 @@
 """The public views. docs/sql.md describes them, and a test holds it to their columns.
 
 CROSS JOIN pins SQLite's join order, so that queries are quick without ANALYZE, which would leave a table in a host's
-file. PostgreSQL plans them like any join.
+file. PostgreSQL plans them like any join, but reorders no more than eight tables at once, so the two large views
+join four each and can be joined with each other.
 """
 
 from sqlalchemy import Connection
@@ -9,10 +10,8 @@ from sqlalchemy import Connection
 from gxdb.models.decoding import value_sql
 
 _FEATURE = "f.name AS feature, f.gene, f.id AS feature_id"
-_RANKED = """gxdb_runs r CROSS JOIN gxdb_experiments e CROSS JOIN gxdb_rankings k
-    CROSS JOIN gxdb_features f CROSS JOIN {} x
-    WHERE e.id = r.experiment_id AND k.run_id = r.id AND f.experiment_id = r.experiment_id
-      AND x.ranking_id = k.id AND x.feature_id = f.id"""
+_RANKED = """gxdb_rankings k CROSS JOIN gxdb_experiments e CROSS JOIN gxdb_features f CROSS JOIN {} x
+    WHERE e.id = k.experiment_id AND f.experiment_id = e.id AND x.ranking_id = k.id AND x.feature_id = f.id"""
 _SELECTED = f"""SELECT x.run_id, {_FEATURE}, x.position, x.fold_share
     FROM gxdb_selected_features x JOIN gxdb_features f ON f.id = x.feature_id"""
 
@@ -26,20 +25,20 @@ VIEWS = {
         SELECT e.name AS experiment, {_FEATURE}
         FROM gxdb_experiments e JOIN gxdb_features f ON f.experiment_id = e.id WHERE f.block IS NOT NULL""",
     "gx_samples": """
-        SELECT e.name AS experiment, s.name AS sample, v.number AS version,
+        SELECT e.name AS experiment, s.name AS sample, s.version,
                v.missing_count + e.feature_count - v.feature_count AS missing, v.created_at
         FROM gxdb_experiments e JOIN gxdb_samples s ON s.experiment_id = e.id
-        JOIN gxdb_sample_versions v ON v.sample_id = s.id AND v.is_current""",
+        JOIN gxdb_sample_versions v ON v.sample_id = s.id AND v.version = s.version""",
     "gx_labels": """
         SELECT e.name AS experiment, s.name AS sample, l.name AS label, l.value
         FROM gxdb_experiments e JOIN gxdb_samples s ON s.experiment_id = e.id
         JOIN gxdb_labels l ON l.sample_id = s.id""",
     "gx_expression": """
         SELECT e.name AS experiment, s.name AS sample, f.name AS feature, f.gene, {value} AS value, f.id AS feature_id
-        FROM gxdb_experiments e CROSS JOIN gxdb_samples s CROSS JOIN gxdb_sample_versions v CROSS JOIN gxdb_features f
-        LEFT JOIN gxdb_blocks b ON b.experiment_id = e.id AND b.block = f.block AND b.version_id = v.id
-        WHERE s.experiment_id = e.id AND v.sample_id = s.id AND v.is_current
-          AND f.experiment_id = e.id AND f.block IS NOT NULL""",
+        FROM gxdb_experiments e CROSS JOIN gxdb_samples s CROSS JOIN gxdb_features f
+        LEFT JOIN gxdb_blocks b
+          ON b.experiment_id = e.id AND b.block = f.block AND b.sample_id = s.id AND b.version = s.version
+        WHERE s.experiment_id = e.id AND f.experiment_id = e.id AND f.block IS NOT NULL""",
     "gx_runs": """
         SELECT r.id AS run_id, e.name AS experiment, r.label, r.case_class, r.control_class, r.recipe, r.validation,
                r.seed, r.status, r.job, r.feature_count AS features, r.data_hash, r.version, r.started_at,
@@ -49,20 +48,20 @@ VIEWS = {
         SELECT s.run_id, s.step, s.miner, s.kind, s.version, p.name AS parameter, p.value
         FROM gxdb_steps s LEFT JOIN gxdb_parameters p ON p.run_id = s.run_id AND p.step = s.step""",
     "gx_run_samples": """
-        SELECT x.run_id, e.name AS experiment, s.name AS sample, v.number AS version, x.role
+        SELECT x.run_id, e.name AS experiment, s.name AS sample, x.version, x.role
         FROM gxdb_run_samples x JOIN gxdb_samples s ON s.id = x.sample_id
-        JOIN gxdb_experiments e ON e.id = s.experiment_id JOIN gxdb_sample_versions v ON v.id = x.version_id""",
+        JOIN gxdb_experiments e ON e.id = s.experiment_id""",
     "gx_run_labels": """
         SELECT x.run_id, e.name AS experiment, s.name AS sample, x.name AS label, x.value
         FROM gxdb_run_labels x JOIN gxdb_samples s ON s.id = x.sample_id
         JOIN gxdb_experiments e ON e.id = s.experiment_id""",
     "gx_notes": "SELECT run_id, position, note FROM gxdb_notes",
     "gx_rankings": f"""
-        SELECT r.id AS run_id, e.name AS experiment, k.step, k.case_class, k.control_class, {_FEATURE},
+        SELECT k.run_id, e.name AS experiment, k.step, k.case_class, k.control_class, {_FEATURE},
                x.rank, x.score, x.p_value, x.q_value, x.log2_fc, x.feature_group
         FROM {_RANKED.format("gxdb_ranked_features")}""",
     "gx_ranking_details": f"""
-        SELECT r.id AS run_id, k.step, k.case_class, {_FEATURE}, x.name AS detail, x.value
+        SELECT k.run_id, k.step, k.case_class, {_FEATURE}, x.name AS detail, x.value
         FROM {_RANKED.format("gxdb_ranking_details")}""",
     "gx_selections": f"{_SELECTED} WHERE x.position IS NOT NULL",
     "gx_stability": f"{_SELECTED} WHERE x.fold_share IS NOT NULL",

@@ -11,41 +11,44 @@ from gxdb.models.data import BLOCK_SIZE, Block
 from gxdb.store.bulk import insert_rows
 from gxdb.store.connection import driver
 
+Version = tuple[int, int]
+"""A sample's id, and the number of one of its versions."""
+
 STORED = np.dtype("<f8")
 
 
 def write_blocks(
-    connection: Connection, experiment_id: int, version_ids: Sequence[int], values: Floats, rows: Sequence[int]
+    connection: Connection, experiment_id: int, versions: Sequence[Version], values: Floats, rows: Sequence[int]
 ) -> None:
     """Block by block across the samples, so that one gene's values lie together."""
 
-    def blocks() -> Iterator[tuple[int, int, int, memoryview]]:
+    def blocks() -> Iterator[tuple[int, int, int, int, memoryview]]:
         for number, start in enumerate(range(0, values.shape[1], BLOCK_SIZE)):
             part = values[rows, start : start + BLOCK_SIZE]
             if part.shape[1] < BLOCK_SIZE:
                 part = np.pad(part, [(0, 0), (0, BLOCK_SIZE - part.shape[1])], constant_values=np.nan)
-            for version_id, row in zip(version_ids, np.ascontiguousarray(part, STORED).view(np.uint8), strict=True):
-                yield experiment_id, number, version_id, row.data
+            for version, row in zip(versions, np.ascontiguousarray(part, STORED).view(np.uint8), strict=True):
+                yield experiment_id, number, *version, row.data
 
-    insert_rows(connection, Block, ["experiment_id", "block", "version_id", "data"], blocks())
+    insert_rows(connection, Block, ["experiment_id", "block", "sample_id", "version", "data"], blocks())
 
 
-def read_blocks(connection: Connection, experiment_id: int, version_ids: Sequence[int], width: int) -> Floats:
+def read_blocks(connection: Connection, experiment_id: int, versions: Sequence[Version], width: int) -> Floats:
     """These versions' values, one row each. Features that came after a version are NaN in it."""
-    values = np.empty((len(version_ids), width))
-    row_of = {version_id: row for row, version_id in enumerate(version_ids)}
+    values = np.empty((len(versions), width))
+    row_of = {version: row for row, version in enumerate(versions)}
     sqlite = connection.dialect.name == "sqlite"
     cursor = driver(connection).cursor() if sqlite else driver(connection).cursor(binary=True)
-    query = "SELECT version_id, data FROM gxdb_blocks WHERE experiment_id = {0} AND block = {0}".format(
+    query = "SELECT sample_id, version, data FROM gxdb_blocks WHERE experiment_id = {0} AND block = {0}".format(
         "?" if sqlite else "%s"
     )
     for number, start in enumerate(range(0, width, BLOCK_SIZE)):
-        found = [row for row in cursor.execute(query, (experiment_id, number)).fetchall() if row[0] in row_of]
+        found = [row for row in cursor.execute(query, (experiment_id, number)).fetchall() if row[:2] in row_of]
         part = values[:, start : start + BLOCK_SIZE]
-        if len(found) < len(version_ids):
+        if len(found) < len(versions):
             part[:] = np.nan
-        stored = np.frombuffer(b"".join([row[1] for row in found]), STORED).reshape(-1, BLOCK_SIZE)
-        part[[row_of[row[0]] for row in found]] = stored[:, : part.shape[1]]
+        stored = np.frombuffer(b"".join([row[2] for row in found]), STORED).reshape(-1, BLOCK_SIZE)
+        part[[row_of[row[:2]] for row in found]] = stored[:, : part.shape[1]]
     cursor.close()
     return values
 

@@ -51,14 +51,18 @@ def insert_numbered(connection: Connection, model: type[Base], **values: Any) ->
 
 
 def refresh_statistics(connection: Connection) -> None:
-    """Analyse those of gxdb's PostgreSQL tables that have doubled. Stale statistics slow the views a hundredfold."""
-    grown = """SELECT relname FROM pg_class
+    """Analyse those of gxdb's PostgreSQL tables that have doubled. Stale statistics slow the views a hundredfold.
+
+    The tables that every plan starts from multiply within their first pages, so while small they are always analysed.
+    """
+    if connection.dialect.name != "postgresql":
+        return
+    stale = """SELECT relname FROM pg_class
         WHERE oid IN (SELECT to_regclass(name) FROM unnest(CAST(:names AS text[])) name)
           AND pg_has_role(relowner, 'USAGE')
-          AND pg_relation_size(oid) / current_setting('block_size')::int > 2 * relpages"""
-    if connection.dialect.name == "postgresql" and (
-        names := connection.scalars(text(grown), {"names": list(Base.metadata.tables)}).all()
-    ):
+          AND (pg_relation_size(oid) / current_setting('block_size')::int > 2 * relpages
+               OR relname IN ('gxdb_experiments', 'gxdb_runs', 'gxdb_rankings') AND relpages < 4)"""
+    if names := connection.scalars(text(stale), {"names": list(Base.metadata.tables)}).all():
         connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(names)}")
 
 

@@ -70,6 +70,10 @@ def carry_out(connection: Connection, plan: Deletion) -> None:
 
 
 def _runs_using(connection: Connection, experiment_id: int, samples: Sequence[str]) -> list[int]:
-    uses = select(RunSample.run_id, Sample.name).join(Sample).where(Sample.experiment_id == experiment_id)
+    uses = (
+        select(RunSample.run_id, Sample.name)
+        .join(Sample, Sample.id == RunSample.sample_id)
+        .where(Sample.experiment_id == experiment_id)
+    )
     names = set(samples)
     return sorted({run for run, name in connection.execute(uses) if name in names})

@@ -24,7 +24,6 @@ class StoredSample(NamedTuple):
     """A sample at its current version."""
 
     id: int
-    version_id: int
     version: int
     digest: str
 
@@ -54,9 +53,9 @@ def find(connection: Connection, name: str, lock: bool = False) -> StoredExperim
 
 def read_samples(connection: Connection, experiment_id: int) -> dict[str, StoredSample]:
     query = (
-        select(Sample.name, Sample.id, SampleVersion.id, SampleVersion.number, SampleVersion.digest)
+        select(Sample.name, Sample.id, Sample.version, SampleVersion.digest)
         .join(SampleVersion)
-        .where(Sample.experiment_id == experiment_id, SampleVersion.is_current)
+        .where(Sample.experiment_id == experiment_id, SampleVersion.version == Sample.version)
     )
     found = {row[0]: StoredSample._make(row[1:]) for row in connection.execute(query)}
     return {name: found[name] for name in in_order(found)}
@@ -74,7 +73,7 @@ def read_features(connection: Connection, experiment: StoredExperiment) -> Featu
 def load(connection: Connection, name: str) -> Snapshot:
     experiment = find(connection, name)
     samples = read_samples(connection, experiment.id)
-    versions = [sample.version_id for sample in samples.values()]
+    versions = [(sample.id, sample.version) for sample in samples.values()]
     values = read_blocks(connection, experiment.id, versions, experiment.feature_count)
     labels = read_labels(connection, experiment.id)
     dataset = Dataset(values, read_features(connection, experiment), list(samples), experiment.scale, labels)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 from sqlalchemy import Connection, insert, update
 
+from gxdb import parallel
 from gxdb.dataset import MAX_FEATURES, Dataset, Features, Floats, in_order, require_storable
 from gxdb.errors import GxdbError, counted, listing
 from gxdb.models.data import Experiment, Sample, SampleVersion
@@ -97,7 +98,9 @@ def _store_samples(
 ) -> dict[str, int]:
     """Store the new and the changed samples, and return the ids of all."""
     row_of = {name: row for row, name in enumerate(names)}
-    fingerprints = {name: fingerprint(values[row]) for name, row in row_of.items()}
+    fingerprints = dict(
+        zip(names, parallel.with_threads(None, lambda: parallel.each(fingerprint, list(values))), strict=True)
+    )
     for name in in_order(names):
         same = name in stored and stored[name].digest == fingerprints[name][0]
         (outcome.unchanged if same else outcome.replaced if name in stored else outcome.added).append(name)
@@ -108,26 +111,18 @@ def _store_samples(
         )
     ids = {name: sample.id for name, sample in stored.items()}
     if outcome.added:
-        samples = [{"experiment_id": experiment_id, "name": name} for name in outcome.added]
+        samples = [{"experiment_id": experiment_id, "name": name, "version": 1} for name in outcome.added]
         ids |= dict(connection.execute(insert(Sample).returning(Sample.name, Sample.id), samples).all())
-    for name in outcome.replaced:
-        connection.execute(update(SampleVersion).filter_by(id=stored[name].version_id).values(is_current=False))
-    if changed := outcome.added + outcome.replaced:
-        shared = {"is_current": True, "feature_count": values.shape[1], "created_at": datetime.now(UTC)}
-        versions = [
-            {
-                "sample_id": ids[name],
-                "number": stored[name].version + 1 if name in stored else 1,
-                "digest": fingerprints[name][0],
-                "missing_count": fingerprints[name][1],
-                **shared,
-            }
-            for name in changed
+    changed = outcome.added + outcome.replaced
+    versions = [(ids[name], stored[name].version + 1 if name in stored else 1) for name in changed]
+    for sample_id, version in versions[len(outcome.added) :]:
+        connection.execute(update(Sample).filter_by(id=sample_id).values(version=version))
+    if changed:
+        columns, now = ("sample_id", "version", "digest", "missing_count"), datetime.now(UTC)
+        rows = [
+            dict(zip(columns, version + fingerprints[name], strict=True))
+            for name, version in zip(changed, versions, strict=True)
         ]
-        inserted = connection.execute(
-            insert(SampleVersion).returning(SampleVersion.sample_id, SampleVersion.id), versions
-        )
-        version_of = dict(inserted.all())
-        version_ids = [version_of[ids[name]] for name in changed]
-        write_blocks(connection, experiment_id, version_ids, values, [row_of[name] for name in changed])
+        connection.execute(insert(SampleVersion).values(feature_count=values.shape[1], created_at=now), rows)
+        write_blocks(connection, experiment_id, versions, values, [row_of[name] for name in changed])
     return ids

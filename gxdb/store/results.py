@@ -68,6 +68,7 @@ class ResultWriter:
         contrast = ranked.contrast
         header = {
             "run_id": self.run_id,
+            "experiment_id": self.experiment_id,
             "step": contrast.step,
             "case_class": contrast.case,
             "control_class": contrast.control,

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, select
 
 from gxdb.errors import GxdbError
-from gxdb.models.data import SampleVersion
+from gxdb.models.data import Sample, SampleVersion
 from gxdb.models.runs import Note, Parameter, Run, RunLabel, RunSample, Step
 from gxdb.runner.result import Result
 from gxdb.store.bulk import insert_numbered, insert_rows
@@ -62,12 +62,9 @@ def data_hash(snapshot: Snapshot, result: Result) -> str:
 
 def _require_still_there(connection: Connection, snapshot: Snapshot, result: Result) -> None:
     """SQLite may have given a deleted sample's id to another, which no foreign key would notice."""
-    used = {snapshot.samples[name].version_id: snapshot.samples[name] for name in result.roles.cohort.names}
-    query = select(SampleVersion.id, SampleVersion.sample_id, SampleVersion.digest).where(
-        SampleVersion.id.between(min(used), max(used))
-    )
-    found = set(map(tuple, connection.execute(query)))
-    if any((sample.version_id, sample.id, sample.digest) not in found for sample in used.values()):
+    query = select(SampleVersion.sample_id, SampleVersion.version, SampleVersion.digest).join(Sample)
+    found = set(map(tuple, connection.execute(query.where(Sample.experiment_id == snapshot.experiment.id))))
+    if not found.issuperset(snapshot.samples[name] for name in result.roles.cohort.names):
         raise GxdbError(
             f"Samples of {snapshot.experiment.name!r} were deleted during the run, so it was not stored. Run it again."
         )
@@ -82,8 +79,8 @@ def _store_inputs(connection: Connection, run_id: int, snapshot: Snapshot, resul
 
     roles = result.roles
     used = {name: snapshot.samples[name] for name in roles.cohort.names}
-    samples = [(run_id, each.id, each.version_id, role) for each, role in zip(used.values(), roles.role, strict=True)]
-    insert_rows(connection, RunSample, ["run_id", "sample_id", "version_id", "role"], samples)
+    samples = [(run_id, each.id, each.version, role) for each, role in zip(used.values(), roles.role, strict=True)]
+    insert_rows(connection, RunSample, ["run_id", "sample_id", "version", "role"], samples)
     labels = [
         (run_id, sample.id, label, values[name])
         for name, sample in used.items()

@@ -73,11 +73,9 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("experiment_id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
-            ["experiment_id"],
-            ["gxdb_experiments.id"],
-            name="gxdb_samples_experiment_id_fk",
-            ondelete="CASCADE",
+            ["experiment_id"], ["gxdb_experiments.id"], name="gxdb_samples_experiment_id_fk", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name="gxdb_samples_pk"),
         sa.UniqueConstraint("experiment_id", "name", name="gxdb_samples_experiment_id_name_uq"),
@@ -105,10 +103,7 @@ def upgrade() -> None:
         sa.Column("block", sa.Integer(), nullable=True),
         sa.Column("slot", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
-            ["experiment_id"],
-            ["gxdb_experiments.id"],
-            name="gxdb_features_experiment_id_fk",
-            ondelete="CASCADE",
+            ["experiment_id"], ["gxdb_experiments.id"], name="gxdb_features_experiment_id_fk", ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(["gene"], ["gxdb_genes.name"], name="gxdb_features_gene_fk"),
         sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_features_run_id_fk", ondelete="CASCADE"),
@@ -203,12 +198,15 @@ def upgrade() -> None:
         "gxdb_rankings",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("experiment_id", sa.Integer(), nullable=False),
         sa.Column("step", sa.Integer(), nullable=False),
         sa.Column("case_class", sa.Text(), nullable=True),
         sa.Column("control_class", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["experiment_id"], ["gxdb_experiments.id"], name="gxdb_rankings_experiment_id_fk"),
         sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_rankings_run_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="gxdb_rankings_pk"),
     )
+    op.create_index("gxdb_rankings_experiment_id_ix", "gxdb_rankings", ["experiment_id"])
     op.create_index("gxdb_rankings_run_id_ix", "gxdb_rankings", ["run_id"])
     op.create_table(
         "gxdb_rules",
@@ -226,10 +224,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "gxdb_sample_versions",
-        sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("sample_id", sa.Integer(), nullable=False),
-        sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("is_current", sa.Boolean(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("missing_count", sa.Integer(), nullable=False),
         sa.Column("feature_count", sa.Integer(), nullable=False),
@@ -237,8 +233,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["sample_id"], ["gxdb_samples.id"], name="gxdb_sample_versions_sample_id_fk", ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("id", name="gxdb_sample_versions_pk"),
-        sa.UniqueConstraint("sample_id", "number", name="gxdb_sample_versions_sample_id_number_uq"),
+        sa.PrimaryKeyConstraint("sample_id", "version", name="gxdb_sample_versions_pk"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "gxdb_steps",
@@ -255,20 +251,21 @@ def upgrade() -> None:
         "gxdb_blocks",
         sa.Column("experiment_id", sa.Integer(), nullable=False),
         sa.Column("block", sa.Integer(), nullable=False),
-        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
-            ["experiment_id"],
-            ["gxdb_experiments.id"],
-            name="gxdb_blocks_experiment_id_fk",
-            ondelete="CASCADE",
+            ["experiment_id"], ["gxdb_experiments.id"], name="gxdb_blocks_experiment_id_fk", ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(
-            ["version_id"], ["gxdb_sample_versions.id"], name="gxdb_blocks_version_id_fk", ondelete="CASCADE"
+            ["sample_id", "version"],
+            ["gxdb_sample_versions.sample_id", "gxdb_sample_versions.version"],
+            name="gxdb_blocks_sample_id_version_fk",
+            ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("experiment_id", "block", "version_id", name="gxdb_blocks_pk"),
+        sa.PrimaryKeyConstraint("experiment_id", "block", "sample_id", "version", name="gxdb_blocks_pk"),
     )
-    op.create_index("gxdb_blocks_version_id_block_ix", "gxdb_blocks", ["version_id", "block"])
+    op.create_index("gxdb_blocks_sample_id_version_block_ix", "gxdb_blocks", ["sample_id", "version", "block"])
     op.create_table(
         "gxdb_cluster_members",
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -312,10 +309,7 @@ def upgrade() -> None:
         sa.Column("log2_fc", sa.Double(), nullable=True),
         sa.Column("feature_group", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
-            ["ranking_id"],
-            ["gxdb_rankings.id"],
-            name="gxdb_ranked_features_ranking_id_fk",
-            ondelete="CASCADE",
+            ["ranking_id"], ["gxdb_rankings.id"], name="gxdb_ranked_features_ranking_id_fk", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("ranking_id", "feature_id", name="gxdb_ranked_features_pk"),
         sqlite_with_rowid=False,
@@ -327,10 +321,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
-            ["ranking_id"],
-            ["gxdb_rankings.id"],
-            name="gxdb_ranking_details_ranking_id_fk",
-            ondelete="CASCADE",
+            ["ranking_id"], ["gxdb_rankings.id"], name="gxdb_ranking_details_ranking_id_fk", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("ranking_id", "feature_id", "name", name="gxdb_ranking_details_pk"),
         sqlite_with_rowid=False,
@@ -374,16 +365,18 @@ def upgrade() -> None:
         "gxdb_run_samples",
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("sample_id", sa.Integer(), nullable=False),
-        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_run_samples_run_id_fk", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["sample_id"], ["gxdb_samples.id"], name="gxdb_run_samples_sample_id_fk"),
-        sa.ForeignKeyConstraint(["version_id"], ["gxdb_sample_versions.id"], name="gxdb_run_samples_version_id_fk"),
+        sa.ForeignKeyConstraint(
+            ["sample_id", "version"],
+            ["gxdb_sample_versions.sample_id", "gxdb_sample_versions.version"],
+            name="gxdb_run_samples_sample_id_version_fk",
+        ),
         sa.PrimaryKeyConstraint("run_id", "sample_id", name="gxdb_run_samples_pk"),
         sqlite_with_rowid=False,
     )
     op.create_index("gxdb_run_samples_sample_id_ix", "gxdb_run_samples", ["sample_id"])
-    op.create_index("gxdb_run_samples_version_id_ix", "gxdb_run_samples", ["version_id"])
     op.create_table(
         "gxdb_selected_features",
         sa.Column("run_id", sa.Integer(), nullable=False),
