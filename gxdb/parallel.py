@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -44,7 +45,7 @@ def with_threads(count: int | None, work: Callable[[], Outcome]) -> Outcome:
     context.run(_crew.set, crew)
     try:
         # An undefined statistic is NaN by design, and no reason to print a warning.
-        with _serial_blas:
+        with _process_settings:
             return crew.pool.submit(context.run, np.errstate(all="ignore")(work)).result()
     finally:
         crew.stop.set()
@@ -63,31 +64,46 @@ def each(function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Out
     crew = _crew.get()
     if crew is None or len(items) < 2:
         return [function(item) for item in items]
-    outcomes: list[Any] = [None] * len(items)
-    failures: dict[int, BaseException] = {}
-    todo, helpers = deque(range(len(items))), list[Future[None]]()
+    return _Job(crew, function, items).finish()
 
-    def work(recruit: bool) -> None:
-        while not failures:
-            # Only idle threads are asked to help, so no task ever queues and nesting cannot deadlock.
-            while recruit and len(todo) > len(helpers) + 1 and crew.idle.acquire(blocking=False):
-                helpers.append(crew.pool.submit(copy_context().run, work, False))
-                helpers[-1].add_done_callback(lambda _: crew.idle.release())
-            try:
-                index = todo.popleft()
-            except IndexError:
-                return
-            try:
-                checkpoint()
-                outcomes[index] = function(items[index])
-            except BaseException as failure:
-                failures[index] = failure
 
-    work(recruit=True)
-    wait(helpers)
-    if failures:
-        raise failures[min(failures)]
-    return outcomes
+class _Job:
+    def __init__(self, crew: _Crew, function: Callable[[Any], Any], items: Sequence[Any]) -> None:
+        self.crew, self.function = crew, function
+        self.todo = deque(enumerate(items))
+        self.outcomes: list[Any] = [None] * len(items)
+        self.failures: dict[int, BaseException] = {}
+
+    def finish(self) -> list[Any]:
+        helpers: list[Future[None]] = []
+        while True:
+            # Only idle threads are asked to help, so no task waits behind another and nesting cannot deadlock.
+            while len(self.todo) > len(helpers) + 1 and self.crew.idle.acquire(blocking=False):
+                helpers.append(self.crew.pool.submit(copy_context().run, self._help))
+            if not self._do_next():
+                break
+        wait(helpers)
+        if self.failures:
+            raise self.failures[min(self.failures)]
+        return self.outcomes
+
+    def _help(self) -> None:
+        while self._do_next():
+            pass
+        self.crew.idle.release()
+
+    def _do_next(self) -> bool:
+        try:
+            index, item = self.todo.popleft()
+        except IndexError:
+            return False
+        try:
+            checkpoint()
+            self.outcomes[index] = self.function(item)
+        except BaseException as failure:
+            self.failures[index] = failure
+            self.todo.clear()
+        return True
 
 
 def spans(count: int, size: int) -> list[slice]:
@@ -96,13 +112,16 @@ def spans(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-class _SerialBlas:
-    """Holds BLAS to one thread while any run is active, since its sums vary with its thread count."""
+class _ProcessSettings:
+    """While any run is active, BLAS has one thread, since its sums vary with their number.
+
+    Warning filters are put back afterwards, which lets miners add some: catch_warnings is not safe in threads.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._active = 0
-        self._limit = ExitStack()
+        self._changes = ExitStack()
 
     @staticmethod
     @lru_cache(maxsize=1)
@@ -113,14 +132,15 @@ class _SerialBlas:
     def __enter__(self) -> None:
         with self._lock:
             if not self._active:
-                self._limit.enter_context(self._controller(len(sys.modules)).limit(limits=1, user_api="blas"))
+                self._changes.enter_context(warnings.catch_warnings())
+                self._changes.enter_context(self._controller(len(sys.modules)).limit(limits=1, user_api="blas"))
             self._active += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._active -= 1
             if not self._active:
-                self._limit.close()
+                self._changes.close()
 
 
-_serial_blas = _SerialBlas()
+_process_settings = _ProcessSettings()

@@ -16,7 +16,7 @@ def examples(page, language):
 
 
 def test_the_miner_reference_is_fresh():
-    assert PAGES["miners.md"] == runpy.run_path(ROOT / "docs/make_reference.py")["page"]()
+    assert PAGES["miners.md"] == runpy.run_path(str(ROOT / "docs/make_reference.py"))["page"]()
 
 
 def test_every_view_is_documented_with_its_columns(db):
@@ -32,7 +32,7 @@ def test_every_command_is_documented():
 def test_python_examples_run(page, cli, tmp_path):
     cli("demo")
     (script := tmp_path / "example.py").write_text("\n".join(examples(page, "python")))
-    assert not runpy.run_path(script)["run"].metrics.empty
+    assert not runpy.run_path(str(script))["run"].metrics.empty
 
 
 def test_sql_examples_find_rows(db, cli):
