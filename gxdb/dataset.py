@@ -97,6 +97,20 @@ class FeatureSet:
 
 
 @dataclass(frozen=True, eq=False)
+class GeneList:
+    """Genes in order, with or without scores: a published signature, an outside ranking, or a run's selection."""
+
+    names: Sequence[str]
+    """Of features or of genes."""
+    genes: Sequence[str]
+    """What each entry stands for in an experiment that has no feature of its name."""
+    scores: Floats
+    """NaN where there is none."""
+    is_ordered: bool = False
+    """It came from a run, so its order is its ranking, whatever the scores."""
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """An experiment in memory. `values` is samples x features, with NaN where a value is missing."""
 

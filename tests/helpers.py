@@ -42,7 +42,7 @@ def noise(samples=30, features=60, classes=2, effect=0.0, seed=0):
 def by_feature(run, case=None):
     """A run's ranking in the order of the matrix's rows."""
     ranking = run.ranking
-    return (ranking if case is None else ranking[ranking.case_class == case]).sort_values("feature_id", key=abs)
+    return (ranking if case is None else ranking[ranking.case_class == case]).sort_values("feature_id")
 
 
 def metric(run, name, stage="validation", class_name=None):

@@ -18,7 +18,7 @@ class Components(miners.Transform):
         return samples.values @ state["axes"].T
 
     def derived(self, state, features):
-        return miners.Features([f"PC{number}" for number in (1, 2, 3, 4)], [None] * 4, derived=True)
+        return miners.Derivation(["PC1", "PC2", "PC3", "PC4"])
 
 
 class CentreBatches(miners.Transform):

@@ -29,6 +29,18 @@ SETTINGS = {
     "zscore": ["zscore", "zscore:per=sample"],
     "variance": ["variance:share=0.5"],
     "missing": ["missing:max=0.05"],
+    "top-signed": ["top-signed:n=6", "top-signed:positive=2,negative_share=0.5"],
+    "fold-means": ["fold-means:fold=1.02"],
+    "fold-samples": ["fold-samples:fold=1.05"],
+    "wilcoxon-p": ["wilcoxon-p:max=0.3"],
+    "svd": ["svd", "svd:centre=true,share=0.8"],
+    "discretize": ["discretize", "discretize:levels=3,by=frequency"],
+    "forward": ["forward:max=6", "forward:tries=all,stop=drop,max=4"],
+    "backward": ["backward:stop=drop", "backward:tries=all,max=6"],
+    "forest": ["forest:trees=5"],
+    "forest-importance": ["forest-importance:trees=5"],
+    "mlp": ["mlp:hidden=3+2,iterations=10"],
+    **{name: [f"{name}:named=any"] for name in ("list", "in-list", "stored-ranking")},
     "svm": ["svm", "svm:kernel=rbf"],
 }
 BUILT_IN = [step for name in registry.built_in() for step in SETTINGS.get(name, [name])]
@@ -38,7 +50,9 @@ BUILT_IN = [step for name in registry.built_in() for step in SETTINGS.get(name, 
 def test_built_in_miners_conform(step):
     """Among the checks: a batch of folds equals single fits, and held-out samples change nothing."""
     (miner,) = parse(step)
-    gxdb.check_miner(miner)
+    gxdb.check_miner(
+        miner, before="discretize" if step.startswith("nom") else "impute" if miner.kind == "select" else ()
+    )
     assert parse(str(miner)) == [miner]
 
 
@@ -182,7 +196,10 @@ def test_derived_features_groups_details_and_curves_are_stored(db):
     assert run.ranking[["gene", "log2_fc"]].isna().all(axis=None)
     assert run.selection[["feature", "fold_share"]].to_numpy().tolist() == [["PC1", 1]]
     assert run.details.loc[run.details.value.idxmax(), ["feature", "detail"]].tolist() == ["PC1", "gap"]
-    assert run.curves[["curve", "x", "y"]].to_numpy().tolist() == [["draws", 1, 100], ["draws", 2, 200]]
+    assert run.curves.query("step > 0")[["curve", "x", "y"]].to_numpy().tolist() == [
+        ["draws", 1, 100],
+        ["draws", 2, 200],
+    ]
     assert len(db.sql("SELECT DISTINCT feature FROM gx_expression")) == 60
 
 
@@ -194,14 +211,16 @@ def test_a_wrapper_scores_with_the_recipes_predictor(store):
         NearestCentroid().fit(values[:, order[:size]], classes).score(values[:, order[:size]], classes)
         for size in range(1, 7)
     ]
-    assert_close(run.curves.y, training)
+    assert_close(run.curves.query("step > 0").y, training)
     assert len(run.selection) == np.argmax(training) + 1
 
 
 def test_a_wrapper_uses_inner_folds_where_training_accuracy_is_useless(store):
     experiment = store(*noise())
     paths = [
-        experiment.run(["t", outside.BestPrefix(by=by), "knn:k=1"], validate=outside.Halves()).curves.y
+        experiment.run(["t", outside.BestPrefix(by=by), "knn:k=1"], validate=outside.Halves())
+        .curves.query("step > 0")
+        .y
         for by in ("training", "auto")
     ]
     assert paths[0].min() == 1 > paths[1].max()

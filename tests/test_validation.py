@@ -158,3 +158,29 @@ def test_classes_and_exclusions_leave_samples_out(store):
     run = store(values, classes, split=["exclude"] + ["train"] * 29).run("knn", classes="a+c", validate="loocv")
     assert list(run.predictions["sample"]) == [f"s{number:03}" for number in range(1, 30) if number % 3 != 1]
     assert "Excluded 11 samples" in run.notes[0]
+
+
+def test_several_training_shares_make_a_learning_curve(store):
+    run = store(*noise(60, effect=0.8)).run("t top:n=5 dlda", validate="holdout:train=0.8+0.2+0.5,repeats=20")
+    calls = run.predictions.merge(run.folds[["repeat", "fold", "sample", "train_share"]])
+    assert calls.groupby("train_share").size().to_dict() == {0.2: 48 * 20, 0.5: 30 * 20, 0.8: 12 * 20}
+    accuracy, auc = (run.curves[run.curves.curve == f"learning_{name}"] for name in ("accuracy", "auc"))
+    assert list(accuracy.x) == [0.2, 0.5, 0.8]
+    assert_close(accuracy.y, (calls.actual == calls.predicted).groupby(calls.train_share).mean())
+    by_fold = calls.groupby(["train_share", "repeat"]).apply(
+        lambda fold: metrics.roc_auc_score(fold.actual, fold.score)
+    )
+    assert_close(auc.y, by_fold.groupby("train_share").mean())
+    assert (metric(run, "accuracy").value, metric(run, "auc").low) == (accuracy.y.iloc[-1], auc.low.iloc[-1])
+    assert "Learning curve" in str(run)
+
+
+@pytest.mark.parametrize("predictor", ["dlda", "knn"])
+def test_roc_points(store, predictor):
+    run = store(*noise(70, effect=0.6), split=["train"] * 47 + ["test"] * 23).run(f"t top:n=5 {predictor}")
+    for stage, points in run.curves.query("curve == 'roc'").groupby("stage"):
+        assert points.x.is_monotonic_increasing and points.y.round(12).is_monotonic_increasing
+        assert_close(np.trapezoid(points.y, points.x), metric(run, "auc", stage).value)
+    tested, points = run.predictions.query("stage == 'test'"), run.curves.query("stage == 'test'")
+    expected = np.column_stack(metrics.roc_curve(tested.actual == "b", tested.score, drop_intermediate=False)[:2])
+    assert set(map(tuple, expected.round(9))) >= set(map(tuple, points[["x", "y"]].to_numpy().round(9)))

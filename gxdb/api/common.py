@@ -15,7 +15,19 @@ if TYPE_CHECKING:
 Confirm = Callable[[Deletion], bool]
 """Is shown what would be deleted, and says whether to go on."""
 
-NUMBER_COLUMNS = {"score", "p_value", "q_value", "log2_fc", "fold_share", "low", "high", "confidence", "lift"}
+NUMBER_COLUMNS = {
+    "score",
+    "p_value",
+    "q_value",
+    "log2_fc",
+    "fold_share",
+    "low",
+    "high",
+    "confidence",
+    "lift",
+    "loading",
+    "train_share",
+}
 
 
 def read(store: Store, view: str, order: Sequence[str] = (), top: int | None = None, **where: object) -> Rows:

@@ -5,15 +5,17 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from gxdb.api.common import frame, read, tell
+from gxdb.api import gene_lists
+from gxdb.api.common import Confirm, delete, frame, read, tell
 from gxdb.api.experiment import Experiment
 from gxdb.api.run import Run
 from gxdb.errors import GxdbError, counted
 from gxdb.formats import reading
 from gxdb.report.progress import progress_bar
-from gxdb.store import experiments, schema
+from gxdb.store import experiments, lists, schema
 from gxdb.store.bulk import refresh_statistics
 from gxdb.store.connection import Address, Store
+from gxdb.store.deletion import Deletion, plan_gene_list
 from gxdb.store.importing import store_dataset
 from gxdb.store.query import Rows, run_sql, view_columns
 
@@ -118,6 +120,43 @@ class Database:
         run.info()
         return run
 
+    def add_gene_list(
+        self,
+        name: str,
+        source: object,
+        *,
+        min_share: float | None = None,
+        ranking: bool = False,
+        selected_on: str | None = None,
+    ) -> int:
+        """Store a gene list or an outside ranking, and return its length.
+
+        The source is a file's path, a list of names, a dict or Series of scores, or a run. From a run it is the
+        selection, or the genes that `min_share` of the folds selected, or the whole `ranking`. `selected_on` names
+        the experiment whose training samples the genes were chosen from, which a run knows by itself.
+        """
+        if not isinstance(source, Run) and (ranking or min_share is not None):
+            raise GxdbError("A share of folds or a ranking can be taken only from a run.")
+        genes, origin = (
+            gene_lists.from_run(source, min_share, ranking)
+            if isinstance(source, Run)
+            else gene_lists.from_input(source)
+        )
+        with self._store.writing() as connection:
+            sources = lists.sources_of_run(connection, source.id) if isinstance(source, Run) else set()
+            sources |= lists.sources_of_experiment(connection, selected_on) if selected_on else set()
+            lists.add(connection, name, genes, origin, sources)
+        return len(genes.names)
+
+    def gene_list(self, name: str) -> "pd.DataFrame":
+        return frame(self.gene_list_rows(name))
+
+    def delete_gene_list(self, name: str, confirm: Confirm | None = None) -> Deletion | None:
+        """Delete a list, and every run that used it."""
+        with self._store.reading() as connection:
+            plan = plan_gene_list(connection, name)
+        return delete(self._store, plan, confirm)
+
     @property
     def experiments(self) -> "pd.DataFrame":
         return frame(self.experiment_rows())
@@ -146,6 +185,14 @@ class Database:
 
     def experiment_rows(self) -> Rows:
         return read(self._store, "gx_experiments", ["experiment"])
+
+    def gene_list_rows(self, name: str | None = None) -> Rows:
+        """One list's entries or, without a name, the lists."""
+        if name is None:
+            return read(self._store, "gx_gene_lists", ["list"])
+        with self._store.reading() as connection:
+            lists.find(connection, name)
+        return read(self._store, "gx_list_entries", ["position"], list=name)
 
     def run_rows(self, experiment: str | None = None) -> Rows:
         where = {} if experiment is None else {"experiment": self.experiment(experiment).name}

@@ -40,11 +40,11 @@ class Experiment:
     def run(self, steps: Steps = (), *, recipe: FilePath | None = None, **options: Any) -> Run:
         """Run a recipe and store its results. Without steps, the default recipe runs.
 
-        The options are `validate`, `label`, `case`, `classes`, `seed` and `threads`, as in `gxdb run`. `recipe` is a
-        TOML file of steps and options; what is given here overrules it.
+        The options are those of `gxdb run`: `validate`, `label`, `case`, `classes`, `ignore_split`, `merge`, `test`,
+        `seed` and `threads`. `recipe` is a TOML file of steps and options; the others overrule it.
         """
         saved_steps, saved_options = read_recipe(recipe) if recipe else ((), {})
-        given = {key: value for key, value in options.items() if value is not None}
+        given = {key: value for key, value in options.items() if value is not None and value != ()}
         miners, checked = parse(steps) or parse(saved_steps), Options.of(saved_options | given)
         with progress_bar("Running") as progress:
             run_id, notes = execute(self._store, self.name, miners, checked, progress)

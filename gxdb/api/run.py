@@ -7,18 +7,21 @@ from gxdb.api.common import Confirm, delete, frame, read
 from gxdb.dataset import in_order
 from gxdb.errors import GxdbError
 from gxdb.report.summaries import run_text
+from gxdb.runner.scoring import LEARNING_METRICS
 from gxdb.store.connection import Store
 from gxdb.store.deletion import Deletion
-from gxdb.store.query import Rows
+from gxdb.store.query import Rows, leading_genes
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Record = dict[str, Any]
 
+LEARNING_CURVES = [f"learning_{metric}" for metric in LEARNING_METRICS]
 ORDER = {
     "gx_rankings": ("step", "case_class", "rank"),
     "gx_ranking_details": ("step", "case_class", "feature_id", "detail"),
+    "gx_loadings": ("component_id", "feature_id"),
     "gx_selections": ("position",),
     "gx_stability": ("position", "feature_id"),
     "gx_predictions": ("repeat", "fold", "stage", "sample"),
@@ -45,6 +48,7 @@ class _View:
 class Run:
     ranking = _View("gx_rankings")
     details = _View("gx_ranking_details")
+    loadings = _View("gx_loadings")
     selection = _View("gx_selections")
     stability = _View("gx_stability")
     predictions = _View("gx_predictions")
@@ -93,6 +97,10 @@ class Run:
             "selected": len(selection),
             "selection": self._with_scores(selection[:top]),
             "ranking": [_without(each, "run_id", "experiment") for each in self.rows("gx_rankings", top).records()],
+            "learning_curve": [
+                _without(each, "run_id", "step", "stage", "class_name", "position")
+                for each in self.rows("gx_curves", curve=LEARNING_CURVES).records()
+            ],
             "clusters": [{"cluster": cluster, "members": size} for cluster, size in sizes.most_common(top)],
             "rule_count": len(rules),
             "rules": [_without(each, "run_id") for each in rules[:top]],
@@ -125,6 +133,10 @@ class Run:
             else []
         )
         best = {each["feature_id"]: each for each in sorted(ranked, key=lambda each: (each["step"], -each["rank"]))}
+        with self._store.reading() as connection:
+            for each in selection:
+                if each["gene"] is None:
+                    each["leading_genes"] = " ".join(leading_genes(connection, each["feature_id"], 4)) or None
         numbers = ("case_class", "score", "log2_fc", "p_value", "q_value")
         return [
             _without(each, "run_id") | {key: best.get(each["feature_id"], {}).get(key) for key in numbers}

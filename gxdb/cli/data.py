@@ -31,12 +31,12 @@ def import_(file: str, as_json: bool, **options: Any) -> None:
 
 
 @click.command("list")
-@click.argument("what", type=click.Choice(["experiments", "samples", "runs"]), default="experiments")
+@click.argument("what", type=click.Choice(["experiments", "samples", "runs", "lists"]), default="experiments")
 @click.argument("experiment", required=False)
 @json_option
 @database_options
 def list_(what: str, experiment: str | None, as_json: bool) -> None:
-    """List the experiments, an experiment's samples with their labels, or the runs."""
+    """List the experiments, an experiment's samples with their labels, the runs, or the gene lists."""
     database, columns = open_database(), None
     if what == "runs":
         rows, columns = (
@@ -45,6 +45,8 @@ def list_(what: str, experiment: str | None, as_json: bool) -> None:
         )
     elif what == "experiments":
         rows = database.experiment_rows()
+    elif what == "lists":
+        rows = database.gene_list_rows()
     elif experiment:
         rows = database.experiment(experiment).sample_rows()
     else:
@@ -107,21 +109,22 @@ def scale(experiment: str, scale: str) -> None:
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["experiment", "samples", "run"]))
+@click.argument("what", type=click.Choice(["experiment", "samples", "run", "list"]))
 @click.argument("name")
 @click.argument("samples", nargs=-1)
 @yes_option
 @database_options
 def delete(what: str, name: str, samples: tuple[str, ...], yes: bool) -> None:
-    """Delete an experiment, samples or a run, after saying what goes with it.
+    """Delete an experiment, samples, a run or a gene list, after saying what goes with it.
 
     \b
       gxdb delete experiment golub
       gxdb delete samples golub S12 S17
       gxdb delete run 3
+      gxdb delete list panel
     """
     if bool(samples) != (what == "samples") or (what == "run" and not name.isdecimal()):
-        raise GxdbError("Write one of: delete experiment NAME, delete samples EXPERIMENT SAMPLE..., delete run NUMBER.")
+        raise GxdbError("After delete, write experiment NAME, samples EXPERIMENT SAMPLE..., run NUMBER, or list NAME.")
 
     def confirm(plan: object) -> bool:
         return confirmed(str(plan), yes)
@@ -129,6 +132,8 @@ def delete(what: str, name: str, samples: tuple[str, ...], yes: bool) -> None:
     database = open_database()
     if samples:
         database.experiment(name).delete_samples(samples, confirm)
+    elif what == "list":
+        database.delete_gene_list(name, confirm)
     else:
         (database.run(int(name)) if what == "run" else database.experiment(name)).delete(confirm)
     say("Deleted.")

@@ -67,6 +67,15 @@ class Table:
             yield row._replace(cells=row.cells[:width])
 
 
+def headless_rows(text: str, source: str) -> tuple[str, list[Row]]:
+    """The separator and the trimmed rows of a table that may lack a header, and may have a single column."""
+    separator = _separator(text, source)
+    rows = [row for row in _rows(text, separator, source) if not _is_comment(row.cells)]
+    if separator == " " and 2 * sum(_width(row.cells) > 1 for row in rows) <= len(rows):
+        separator, rows = "\t", [row for row in _rows(text, "\t", source) if not _is_comment(row.cells)]
+    return separator, [row._replace(cells=[cell.strip() for cell in row.cells[: _width(row.cells)]]) for row in rows]
+
+
 def _separator(text: str, source: str) -> str:
     """The one that cuts the most lines into the same number of cells. Spaces are the last resort."""
     lines = [_QUOTED.sub("", match[0]) for match in islice(_LINE.finditer(text), HEAD_LINES) if match[0].strip()]

@@ -1,6 +1,6 @@
 """The ORM tables, which are private, and the views, which are public."""
 
-from gxdb.models import data, decoding, results, runs
+from gxdb.models import data, decoding, lists, results, runs
 from gxdb.models.base import Base
 
-__all__ = ["Base", "data", "decoding", "results", "runs"]
+__all__ = ["Base", "data", "decoding", "lists", "results", "runs"]

@@ -12,8 +12,8 @@ BLOCK_SIZE = 240
 """Features in a block. 1,920 bytes stay under PostgreSQL's TOAST threshold, and fill SQLite's pages well."""
 
 ID_STRIDE = 10_000_000
-"""A feature's id is its experiment's id times this, plus its position. One that a run derives has the negative of
-the same sum with the run's id. Ids therefore need no look-up, and are the same on both engines."""
+"""A feature's id is its experiment's id times this, plus its position. For one that a run derives, minus the run's id
+takes the experiment's place. Ids therefore need no look-up, and are the same on both engines."""
 
 
 class Counter(Base):

@@ -1,6 +1,6 @@
 """SQL that reads one float64 out of a block, bit for bit, with no extension on either engine.
 
-The expressions read the block `b.data` at the slot `f.slot`. NaN comes out as NULL.
+The expressions read the block `b.data` at a slot. NaN comes out as NULL.
 """
 
 from sqlalchemy.orm import Mapped, mapped_column
@@ -21,14 +21,14 @@ class FloatScale(Base):
     infinity: Mapped[float | None]
 
 
-def value_sql(dialect: str) -> str:
+def value_sql(dialect: str, slot: str) -> str:
     # Finding a byte in the run of all non-zero bytes gives its value.
     all_bytes = bytes(range(1, 256)).hex()
     sqlite = dialect == "sqlite"
     byte = [
-        f"instr(x'{all_bytes}', substr(b.data, f.slot * 8 + {index + 1}, 1))"
+        f"instr(x'{all_bytes}', substr(b.data, {slot} * 8 + {index + 1}, 1))"
         if sqlite
-        else f"get_byte(b.data, f.slot * 8 + {index})::int8"
+        else f"get_byte(b.data, {slot} * 8 + {index})::int8"
         for index in range(8)
     ]
     mantissa = " | ".join([f"(({byte[6]} & 15) << 48)", *(f"({byte[index]} << {8 * index})" for index in range(6))])

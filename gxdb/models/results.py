@@ -1,6 +1,6 @@
 """What runs found."""
 
-from sqlalchemy import ForeignKeyConstraint
+from sqlalchemy import BigInteger, ForeignKeyConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from gxdb.models.base import CLUSTERED, Base, BigKey, part_of, refers_to
@@ -50,6 +50,20 @@ class RankingDetail(Base):
     value: Mapped[float | None]
 
 
+class LoadingBlock(Base):
+    """A derived feature's weights on a run of BLOCK_SIZE features, packed as the matrix is.
+
+    An SVD has as many loadings as the matrix has values, which as single rows would take longer than its folds.
+    """
+
+    __tablename__ = "gxdb_loading_blocks"
+
+    component_id: Mapped[int] = part_of("features", primary_key=True)
+    first_feature_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    last_feature_id: Mapped[int] = mapped_column(BigInteger)
+    data: Mapped[bytes]
+
+
 class SelectedFeature(Base):
     """A feature that the final fit selected (it has a position), or that only some fold did."""
 
@@ -70,6 +84,7 @@ class HeldOutSample(Base):
     repeat: Mapped[int] = mapped_column(primary_key=True)
     fold: Mapped[int] = mapped_column(primary_key=True)
     sample_id: Mapped[int] = refers_to("samples", primary_key=True)
+    train_share: Mapped[float | None]
 
 
 class Prediction(Base):
@@ -99,6 +114,7 @@ class Metric(Base):
     value: Mapped[float | None]
     low: Mapped[float | None]
     high: Mapped[float | None]
+    optimistic: Mapped[bool]
 
 
 class CurvePoint(Base):
@@ -107,11 +123,14 @@ class CurvePoint(Base):
 
     run_id: Mapped[int] = part_of("runs", primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)
-    step: Mapped[int]
+    step: Mapped[int | None]
+    stage: Mapped[str | None]
     curve: Mapped[str]
     class_name: Mapped[str | None]
     x: Mapped[float | None]
     y: Mapped[float | None]
+    low: Mapped[float | None]
+    high: Mapped[float | None]
 
 
 class ClusterMember(Base):

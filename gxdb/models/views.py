@@ -63,10 +63,22 @@ VIEWS = {
     "gx_ranking_details": f"""
         SELECT k.run_id, k.step, k.case_class, {_FEATURE}, x.name AS detail, x.value
         FROM {_RANKED.format("gxdb_ranking_details")}""",
+    "gx_loadings": f"""
+        SELECT c.run_id, c.name AS component, c.id AS component_id, {_FEATURE}, {{loading}} AS loading
+        FROM gxdb_features c CROSS JOIN gxdb_loading_blocks b CROSS JOIN gxdb_features f
+        WHERE c.run_id IS NOT NULL AND b.component_id = c.id
+          AND f.id BETWEEN b.first_feature_id AND b.last_feature_id""",
+    "gx_gene_lists": """
+        SELECT l.name AS list, l.source, (SELECT count(*) FROM gxdb_list_entries x WHERE x.list_id = l.id) AS genes,
+               l.created_at
+        FROM gxdb_gene_lists l""",
+    "gx_list_entries": """
+        SELECT l.name AS list, x.position, x.name, x.gene, x.score
+        FROM gxdb_gene_lists l JOIN gxdb_list_entries x ON x.list_id = l.id""",
     "gx_selections": f"{_SELECTED} WHERE x.position IS NOT NULL",
     "gx_stability": f"{_SELECTED} WHERE x.fold_share IS NOT NULL",
     "gx_folds": """
-        SELECT x.run_id, x.repeat, x.fold, e.name AS experiment, s.name AS sample
+        SELECT x.run_id, x.repeat, x.fold, e.name AS experiment, s.name AS sample, x.train_share
         FROM gxdb_held_out_samples x JOIN gxdb_samples s ON s.id = x.sample_id
         JOIN gxdb_experiments e ON e.id = s.experiment_id""",
     "gx_predictions": """
@@ -74,8 +86,10 @@ VIEWS = {
                x.actual, x.predicted, x.score
         FROM gxdb_predictions x JOIN gxdb_samples s ON s.id = x.sample_id
         JOIN gxdb_experiments e ON e.id = s.experiment_id""",
-    "gx_metrics": "SELECT run_id, stage, metric, class_name, value, low, high, position FROM gxdb_metrics",
-    "gx_curves": "SELECT run_id, step, curve, class_name, position, x, y FROM gxdb_curve_points",
+    "gx_metrics": """
+        SELECT run_id, stage, metric, class_name, value, low, high, CAST(optimistic AS integer) AS optimistic, position
+        FROM gxdb_metrics""",
+    "gx_curves": "SELECT run_id, step, stage, curve, class_name, position, x, y, low, high FROM gxdb_curve_points",
     "gx_clusters": """
         SELECT x.run_id, coalesce(s.name, f.name) AS member, x.cluster, f.gene, f.id AS feature_id, x.node
         FROM gxdb_cluster_members x LEFT JOIN gxdb_samples s ON s.id = x.sample_id
@@ -96,9 +110,13 @@ def create_views(connection: Connection) -> None:
     dialect = connection.dialect.name
     if dialect == "sqlite":
         drop_views(connection)
+    decoded = {
+        "value": value_sql(dialect, "f.slot"),
+        "loading": value_sql(dialect, "CAST(f.id - b.first_feature_id AS integer)"),
+    }
     for name, select in VIEWS.items():
         verb = "CREATE VIEW" if dialect == "sqlite" else "CREATE OR REPLACE VIEW"
-        connection.exec_driver_sql(f"{verb} {name} AS {select.format(value=value_sql(dialect))}")
+        connection.exec_driver_sql(f"{verb} {name} AS {select.format(**decoded)}")
 
 
 def drop_views(connection: Connection) -> None:

@@ -11,7 +11,7 @@ Summary = Mapping[str, Any]
 
 def run_text(run: Summary, notes: bool = True) -> str:
     parts = [f"Run {run['run_id']} on {printable(run['experiment'])}\n{_run_facts(run)}"]
-    parts += [*_metrics(run["metrics"]), *_genes(run)]
+    parts += [*_metrics(run["metrics"]), *_learning_curve(run["learning_curve"]), *_genes(run)]
     if run["clusters"]:
         parts.append(f"Clusters\n{records_table(run['clusters'])}")
     if run["rules"]:
@@ -78,8 +78,7 @@ def _metrics(metrics: Sequence[Summary]) -> Iterator[str]:
     rows: dict[str, dict[str, object]] = {}
     by_class: dict[tuple[str, str], dict[str, object]] = {}
     for each in metrics:
-        interval = "" if each["low"] is None else f" ({each['low']:.3f}-{each['high']:.3f})"
-        text = None if each["value"] is None else f"{each['value']:.3f}{interval}"
+        text = _estimate(each["value"], each["low"], each["high"])
         if each["class_name"] is None:
             rows.setdefault(each["metric"], {"metric": each["metric"]})[each["stage"]] = text
         else:
@@ -87,9 +86,24 @@ def _metrics(metrics: Sequence[Summary]) -> Iterator[str]:
             by_class.setdefault((each["stage"], each["class_name"]), dict(key))[each["metric"]] = text
     if rows:
         stages = dict.fromkeys(each["stage"] for each in metrics)
-        yield f"Metrics, with 95% intervals\n{records_table(list(rows.values()), ['metric', *stages])}"
+        flagged = " and ".join(dict.fromkeys(each["stage"] for each in metrics if each["optimistic"]))
+        warning = f". OPTIMISTIC for {flagged}: see the notes" if flagged else ""
+        yield f"Metrics, with 95% intervals{warning}\n{records_table(list(rows.values()), ['metric', *stages])}"
     if by_class:
         yield records_table(list(by_class.values()))
+
+
+def _learning_curve(points: Sequence[Summary]) -> Iterator[str]:
+    rows: dict[float, dict[str, object]] = {}
+    for each in points:
+        estimate = _estimate(each["y"], each["low"], each["high"])
+        rows.setdefault(each["x"], {"training share": each["x"]})[each["curve"].removeprefix("learning_")] = estimate
+    if rows:
+        yield f"Learning curve\n{records_table(list(rows.values()))}"
+
+
+def _estimate(value: float | None, low: float | None, high: float | None) -> str | None:
+    return None if value is None else f"{value:.3f}" + ("" if low is None else f" ({low:.3f}-{high:.3f})")
 
 
 def _genes(run: Summary) -> Iterator[str]:
@@ -101,7 +115,7 @@ def _genes(run: Summary) -> Iterator[str]:
     if selection := run["selection"]:
         part = f": the first {len(selection)} of {run['selected']:,}" if len(selection) < run["selected"] else ""
         against_rest = ["case_class"] if run["case_class"] is None else []
-        columns = ["position", "feature", "gene", *against_rest, *numbers, "fold_share"]
+        columns = ["position", "feature", "gene", *against_rest, *numbers, "fold_share", "leading_genes"]
         yield f"Selected features{part}\n{shown(selection, columns)}"
         return
     for step, case, control in dict.fromkeys(

@@ -60,13 +60,16 @@ def _analyse(dataset: Dataset, recipe: Recipe, options: Options, progress: Progr
     advance(1)
     selection = final.features if _ends_in_filter(recipe, final) else chosen_features(final)
     notes = list(dict.fromkeys([*roles.notes, *_scale_notes(dataset.scale, recipe), *flow.batch.notes]))
-    result = Result(recipe, validator, options.seed, roles, final, notes, rankings, selection, folds)
+    result = Result(
+        recipe, validator, options.seed, roles, final, notes, rankings, selection, folds, curves=final.curves
+    )
     if final.calls:
         scoring.add_final_calls(result, flow.targets[0], final.calls)
     if folds:
         fits = _fit_folds(flow, folds, steps, _batch_size(recipe, flow.batch), advance)
         selections = [fit.features if _ends_in_filter(recipe, final) else chosen_features(fit) for fit in fits]
         scoring.add_validation(result, folds, fits, selections)
+    scoring.flag_reused_samples(result)
     return result
 
 
@@ -137,7 +140,9 @@ def _work_out(contrast: Contrast) -> RankedFeatures:
 
 def _ends_in_filter(recipe: Recipe, final: Fit) -> bool:
     """Then the features that passed are the run's selection."""
-    return final.selection is None and [step.kind for step in recipe.steps if step.kind != "transform"][-1] == "filter"
+    return final.selection is None and [step.kind for step in recipe.steps if step.kind != "transform"][-1:] == [
+        "filter"
+    ]
 
 
 def _require_something_to_validate(recipe: Recipe, validator: Validator | None) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gxdb import miners, parallel
-from gxdb.dataset import Dataset, Floats, Ints
+from gxdb.dataset import Dataset, Floats, GeneList, Ints
 from gxdb.errors import GxdbError
 from gxdb.miners import Miner
 from gxdb.miners.core.batch import Batch
@@ -29,10 +29,13 @@ def check_miner(miner: Miner | type[Miner], before: Steps = ()) -> None:
     """Run a miner on small simulated data, and raise AssertionError at the first promise that it breaks.
 
     The data are positive, with two and three classes, and with missing values if the miner takes them. `before`
-    gives steps that prepare them, for a miner that needs something else.
+    gives transforms that prepare them, for a miner that needs something else.
     """
     (instance,) = parse(miner if isinstance(miner, Miner) else miner())
     _check_description(instance)
+    if isinstance(instance, miners.ListMiner):
+        names = list(next(_datasets(instance))[1].features.names)[::-1]
+        instance = instance.bound(GeneList(names, names, np.linspace(2, -1, len(names))))
     for case, dataset in _datasets(instance):
         for check in (_check_repeatable, _check_folds, _check_fitted_state):
             try:
@@ -118,7 +121,10 @@ def _check_folds(miner: Miner, before: Sequence[Miner], dataset: Dataset) -> Non
         return Flow(batch, targets, detailed=True).run(steps)
 
     together = fits(batch, held_out)
+    quick = Flow(batch, held_out).run(steps)
     for fold, rows in enumerate(held_out):
+        in_brief = replace(together[fold], contrasts=[], patterns=())
+        _require(_same(_numbers(quick[fold]), _numbers(in_brief)), "a fold must equal the final fit on its samples.")
         single = batch.take(slice(fold, fold + 1))
         _require(
             _same(_numbers(together[fold]), _numbers(fits(single, [rows])[0])),
@@ -140,10 +146,10 @@ def _check_fitted_state(miner: Miner, before: Sequence[Miner], dataset: Dataset)
     if not isinstance(miner, miners.Transform | miners.Predictor):
         return
     batch = prepare(
-        dataset,
-        Recipe([*before, miners.FTest(), miner, *([] if miner.kind == "predict" else [miners.KNN()])]),
-        Options(),
+        dataset, Recipe([miners.FTest(), *([miner] if miner.kind == "predict" else [miner, miners.KNN()])]), Options()
     )[1].batch
+    for step in before:
+        batch = replace(batch, matrix=step.values_batch(batch)) if isinstance(step, miners.Transform) else batch
     state = miner.fit(batch.training(0, miner))
     plain = all(isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fiub" for value in state.values())
     _require(plain, "fit must return a dict of numeric arrays, so that it can be stored without pickling.")

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from gxdb.dataset import FeatureSet, Ints
-from gxdb.miners import Calls, Clustering, Curve, Pattern, Ranking
+from gxdb.miners import Calls, Clustering, Curve, Derivation, Pattern, Ranking
 
 
 @dataclass(eq=False)
@@ -20,6 +21,15 @@ class Contrast:
     groups: Ints | None = None
 
 
+class RunCurve(NamedTuple):
+    """A curve of a step, or of a stage of the validation."""
+
+    curve: Curve
+    step: int | None = None
+    stage: str | None = None
+    class_name: str | None = None
+
+
 @dataclass(eq=False)
 class Fit:
     selection: FeatureSet | None = None
@@ -30,6 +40,7 @@ class Fit:
     clustering: Clustering | None = None
     patterns: Sequence[Pattern] = ()
     contrasts: list[Contrast] = field(default_factory=list)
-    """Kept for a detailed fit only, as are the curves and patterns."""
-    curves: list[tuple[int, str | None, Curve]] = field(default_factory=list)
-    """With the step, and the class that the curve is about."""
+    """Kept for a detailed fit only, as are the patterns, curves and derivations."""
+    curves: list[RunCurve] = field(default_factory=list)
+    derivations: list[tuple[FeatureSet, Derivation]] = field(default_factory=list)
+    """With the features that they were made from."""

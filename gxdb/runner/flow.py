@@ -16,7 +16,7 @@ from gxdb.miners.core.matrix import NO_SCALE, Matrix
 from gxdb.miners.core.miner import checked
 from gxdb.miners.rank.effects import log2_fold_changes
 from gxdb.runner.evaluator import InnerEvaluator
-from gxdb.runner.fit import Contrast, Fit
+from gxdb.runner.fit import Contrast, Fit, RunCurve
 from gxdb.runner.guards import require_values
 
 Numbered = Sequence[tuple[int, Miner]]
@@ -34,6 +34,7 @@ class Flow:
     detailed: bool = False
     """Keep rankings, curves and patterns, as the fit on all training samples does. Folds don't need them."""
     saw_classes: bool = False
+    ranked_by_classes: bool = False
     deferred: Sequence[miners.Transform] = ()
     """Transforms that so far have changed only the batch's moments."""
     fits: list[Fit] = field(default_factory=list)
@@ -85,9 +86,17 @@ class Flow:
             case miners.PatternMiner() if self.detailed:
                 for resample, fit in enumerate(self.fits):
                     fit.patterns = miner.mine(batch.training(resample, miner))
-        # A ranker leaves the data as it was. Whatever else has seen the classes makes later p-values too small.
-        chose_by_rank = isinstance(miner, miners.Selector) and miner.needs_ranking
-        self.saw_classes |= chose_by_rank or (miner.uses_classes and miner.kind != "rank")
+        self._track_classes(miner)
+
+    def _track_classes(self, miner: Miner) -> None:
+        """Choosing features by the classes makes later p-values too small. A ranker alone chooses nothing."""
+        names, classes = self.batch.cohort.names, self.batch.cohort.classes
+        was_chosen_here = isinstance(miner, miners.ListMiner) and not miner.selected_on.isdisjoint(names[classes >= 0])
+        if miner.kind == "rank":
+            self.ranked_by_classes = miner.uses_classes or was_chosen_here
+        else:
+            chose_by_rank = isinstance(miner, miners.Selector) and miner.needs_ranking and self.ranked_by_classes
+            self.saw_classes |= miner.uses_classes or was_chosen_here or chose_by_rank
 
     def _defer(self, miner: Miner, later: Numbered) -> bool:
         """Put a transform off, if moments can stand in for its values until the next step that reads any."""
@@ -102,28 +111,33 @@ class Flow:
 
     def _transform(self, miner: miners.Transform) -> None:
         batch = self.batch.alone(0)
-        matrix, _ = miner.transform_batch(batch)
+        matrix, derivation = miner.transform_batch(batch) if self.detailed else (miner.values_batch(batch), None)
+        if derivation:
+            self.fits[0].derivations.append((batch.matrix.features, derivation))
+            self.fits[0].curves += [RunCurve(curve, batch.step) for curve in derivation.curves]
         self.scaled = last_scaled(self.scaled, batch.matrix, matrix)
         self.batch = replace(batch, matrix=matrix)
 
     def _rank(self, miner: miners.Ranker) -> None:
         batch, cohort = self.batch, self.batch.cohort
-        cases: Sequence[int | None] = [cohort.case]
-        if len(cohort.class_names) > 2 and not (miner.two_class and cohort.case is not None):
-            cases = range(len(cohort.class_names)) if miner.two_class else [None]
+        # Any other ranker has a case only where there are two classes.
+        cases: Sequence[int | None] = (
+            cohort.cases if miner.two_class else [cohort.case if len(cohort.class_names) == 2 else None]
+        )
         self.rankings, self.groups = [[] for _ in self.fits], []
         for case in cases:
             contrast = batch.against_rest(case) if miner.two_class and case is not None else batch
             name, control = (None, None) if case is None else (cohort.class_names[case], cohort.rest_name(case))
             effects = self._effects(case)
-            for resample, ranking in enumerate(miner.rank_batch(subjects.averaged(contrast))):
+            contrast = subjects.averaged(contrast) if miner.averages_replicates else contrast
+            for resample, ranking in enumerate(miner.rank_batch(contrast)):
                 effect = partial(effects, resample) if effects else None
                 ranking = replace(ranking, p=None if self.saw_classes else ranking.p, effect=effect)
                 self.rankings[resample].append(ranking)
                 if self.detailed:
                     fit = self.fits[resample]
                     fit.contrasts.append(Contrast(batch.step, name, control, batch.features(resample), ranking))
-                    fit.curves += [(batch.step, name, curve) for curve in ranking.curves]
+                    fit.curves += [RunCurve(curve, batch.step, class_name=name) for curve in ranking.curves]
 
     def _effects(self, case: int | None) -> Callable[[int], Floats] | None:
         """A function from a resample to its fold changes, which are worked out only if they are asked for."""
@@ -170,7 +184,7 @@ class Flow:
             indices = np.asarray(selection.indices, dtype=int)
             chosen.append(_ascending(miner, indices, len(features)))
             fit.selection = features.take(indices)
-            fit.curves += [(batch.step, None, curve) for curve in selection.curves if self.detailed]
+            fit.curves += [RunCurve(curve, batch.step) for curve in selection.curves if self.detailed]
         self._keep(chosen)
 
     def _keep(self, chosen: list[Ints]) -> None:

@@ -17,6 +17,7 @@ MAX_FOLD_CELLS = 50_000_000
 class Folds:
     repeat: list[int]
     fold: list[int]
+    share: list[float | None]
     held_out: Bools
     """Folds x samples."""
 
@@ -40,20 +41,21 @@ def draw_folds(validator: Validator, cohort: Cohort, rng: np.random.Generator) -
     """Split a cohort that holds training samples only."""
     subjects = np.unique(cohort.subjects, return_inverse=True)[1]
     design = Design(cohort.classes, subjects, {label: cohort.labels[label] for label in validator.labels_used()})
-    repeats, numbers, masks = [], [], []
-    for repeat, fold, held_out in validator.split(design, rng):
+    repeats, numbers, shares, masks = [], [], [], []
+    for repeat, fold, held_out, share in validator.split(design, rng):
         chosen = np.zeros(design.subject_count, dtype=bool)
         chosen[held_out] = True
         if not chosen.any():
             raise GxdbError(f"{validator} leaves a fold with no sample to test on. Hold out a larger share.")
         repeats.append(int(repeat))
         numbers.append(int(fold))
+        shares.append(share)
         masks.append(chosen[subjects])
         if len(masks) * len(subjects) > MAX_FOLD_CELLS:
             raise GxdbError(f"{validator} exceeds the limit of {MAX_FOLD_CELLS:,} folds x samples. Use fewer folds.")
     if len(set(zip(repeats, numbers, strict=True))) != max(len(masks), 1):
         raise GxdbError(f"{validator} must give at least one fold, each with a repeat and number of its own.")
-    return Folds(repeats, numbers, np.array(masks))
+    return Folds(repeats, numbers, shares, np.array(masks))
 
 
 def subjects_per_class(cohort: Cohort, held_out: Bools | None = None) -> Ints:

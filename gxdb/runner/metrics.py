@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gxdb.dataset import Bools, Floats, Ints
-from gxdb.miners import NO_CALL, Calls
+from gxdb.miners import NO_CALL, Calls, Curve
 from gxdb.runner.intervals import (
     Estimate,
     auc_interval,
@@ -15,6 +15,7 @@ from gxdb.runner.intervals import (
     mean_of_independent,
     proportion,
 )
+from gxdb.runner.roc import mean_roc
 
 
 class Metric(NamedTuple):
@@ -51,11 +52,7 @@ def classification_metrics(scored: Scored, class_names: tuple[str, ...], case: i
 
     yield Metric("accuracy", None, proportion(right, subjects))
     yield Metric("balanced_accuracy", None, mean_of_independent(list(sensitivity.values())))
-    aucs = [
-        auc
-        for code in ([case] if len(class_names) == 2 else present)
-        if code is not None and (auc := _auc(scored, code))
-    ]
+    aucs = [_auc(scored, rows, side, scores) for _, rows, side, scores in _against_rest(scored, class_names, case)]
     if aucs:
         yield Metric("auc", None, mean_of_dependent(aucs))
     yield Metric("macro_f_measure", None, mean_of_dependent(list(f_measure.values())))
@@ -65,27 +62,37 @@ def classification_metrics(scored: Scored, class_names: tuple[str, ...], case: i
             yield Metric(name, class_names[code], estimate)
 
 
-def _auc(scored: Scored, code: int) -> Estimate | None:
-    """One class against the rest, within each fold that holds both, averaged. Scores of different fits never meet."""
-    positive, folds = scored.actual == code, scored.folds
-    cases, controls = np.bincount(folds, positive), np.bincount(folds, ~positive)
-    mixed = (cases > 0) & (controls > 0)
-    fold_and_subject = folds * (scored.subjects.max() + 1) + scored.subjects
-    # Leaving one subject out gives no AUC, even where that subject has both classes.
-    if not mixed.any() or len(np.unique(fold_and_subject)) == len(np.unique(folds)):
-        return None
-    scores = scored.calls.scores[:, code]
-    # A sample that got no score ranks on the wrong side of all others.
-    ranks = _ranks_within(folds, np.where(np.isnan(scores), np.where(positive, -np.inf, np.inf), scores))
-    wins = np.bincount(folds, ranks * positive) - cases * (cases + 1) / 2
-    auc = float(np.mean(wins[mixed] / (cases * controls)[mixed]))
+def roc_curves(scored: Scored, class_names: tuple[str, ...], case: int | None) -> Iterator[tuple[str, Curve]]:
+    for name, rows, positive, scores in _against_rest(scored, class_names, case):
+        yield name, mean_roc(positive, scores, scored.folds[rows])
 
-    sides = [side & mixed[folds] for side in (positive, ~positive)]
-    per_fold = [len(np.unique(fold_and_subject[side])) / mixed.sum() for side in sides]
-    disjoint_folds = min(
-        len(np.unique(scored.subjects[side])) / size for side, size in zip(sides, per_fold, strict=True)
-    )
-    return auc_interval(auc, per_fold[0], per_fold[1], disjoint_folds)
+
+def _against_rest(
+    scored: Scored, class_names: tuple[str, ...], case: int | None
+) -> Iterator[tuple[str, Bools, Bools, Floats]]:
+    """For the case, or each of several classes: the calls of folds that hold both sides, their sides and scores."""
+    folds = scored.folds
+    # Leaving one subject out gives no AUC, even where that subject has both classes.
+    if len(np.unique(folds * (scored.subjects.max() + 1) + scored.subjects)) == len(np.unique(folds)):
+        return
+    for code in [case] if case is not None and len(class_names) == 2 else range(len(class_names)):
+        positive, scores = scored.actual == code, scored.calls.scores[:, code]
+        rows = (np.bincount(folds, positive) * np.bincount(folds, ~positive) > 0)[folds]
+        if rows.any():
+            # A sample that got no score ranks on the wrong side of all others.
+            scores = np.where(np.isnan(scores), np.where(positive, -np.inf, np.inf), scores)
+            yield class_names[code], rows, positive[rows], scores[rows]
+
+
+def _auc(scored: Scored, rows: Bools, positive: Bools, scores: Floats) -> Estimate:
+    """Within each fold, and then averaged. Scores of different fits never meet."""
+    folds, subjects = np.unique(scored.folds[rows], return_inverse=True)[1], scored.subjects[rows]
+    cases, controls = np.bincount(folds, positive), np.bincount(folds, ~positive)
+    wins = np.bincount(folds, _ranks_within(folds, scores) * positive) - cases * (cases + 1) / 2
+    sides, fold_and_subject = (positive, ~positive), folds * (subjects.max() + 1) + subjects
+    per_fold = [len(np.unique(fold_and_subject[side])) / len(cases) for side in sides]
+    disjoint_folds = min(len(np.unique(subjects[side])) / size for side, size in zip(sides, per_fold, strict=True))
+    return auc_interval(float(np.mean(wins / (cases * controls))), per_fold[0], per_fold[1], disjoint_folds)
 
 
 def _ranks_within(groups: Ints, scores: Floats) -> Floats:

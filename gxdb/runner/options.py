@@ -17,6 +17,9 @@ class Options(BaseModel):
     label: str = "class"
     case: str | None = None
     classes: tuple[str, ...] = ()
+    ignore_split: bool = False
+    merge: tuple[str, ...] = ()
+    test: tuple[str, ...] = ()
     validator: Validator | None = Field(None, alias="validate")
     seed: int = Field(0, ge=0, lt=2**63)
     threads: int | None = Field(None, ge=1, le=1024)
@@ -39,6 +42,11 @@ class Options(BaseModel):
     @classmethod
     def _split(cls, classes: object) -> object:
         return classes.split("+") if isinstance(classes, str) else classes
+
+    @field_validator("merge", "test", mode="before")
+    @classmethod
+    def _one_or_more(cls, names: Any) -> object:
+        return [getattr(name, "name", name) for name in (names if isinstance(names, list | tuple) else [names])]
 
     @field_validator("validator", mode="before")
     @classmethod

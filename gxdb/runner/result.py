@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from gxdb.dataset import FeatureSet, Floats, Ints
 from gxdb.miners import Calls, Validator
-from gxdb.runner.fit import Contrast, Fit
+from gxdb.runner.fit import Contrast, Fit, RunCurve
 from gxdb.runner.folds import Folds
 from gxdb.runner.metrics import Metric
 from gxdb.runner.recipe import Recipe
@@ -51,3 +51,5 @@ class Result:
     predictions: list[Predictions] = field(default_factory=list)
     metrics: list[tuple[str, Metric]] = field(default_factory=list)
     """With their stage."""
+    curves: list[RunCurve] = field(default_factory=list)
+    optimistic_stages: set[str] = field(default_factory=set)

@@ -93,6 +93,7 @@ def _roles_by_sample(
                 f"Sample {name!r} has the split {splits[name]!r}, but a split is one of {listing(SPLITS)}. "
                 "Correct it with `gxdb label`."
             )
+        split = "train" if split == "test" and options.ignore_split else split
         if split == "exclude" or (wanted and name in classes and classes[name] not in wanted):
             excluded.append(name)
         else:

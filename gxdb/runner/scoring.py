@@ -1,61 +1,105 @@
-"""Gathers the fits of a run into predictions, metrics and selection frequencies."""
+"""Gathers the fits of a run into predictions, metrics, curves and selection frequencies."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from gxdb.dataset import FeatureSet, Floats, Ints
-from gxdb.miners import Calls
-from gxdb.runner.fit import Fit
+from gxdb.dataset import Bools, FeatureSet, Floats, Ints
+from gxdb.errors import counted
+from gxdb.miners import Calls, Curve, ListMiner
+from gxdb.runner.fit import Fit, RunCurve
 from gxdb.runner.folds import Folds
 from gxdb.runner.intervals import Estimate
-from gxdb.runner.metrics import Metric, Scored, adjusted_rand, classification_metrics
+from gxdb.runner.metrics import Metric, Scored, adjusted_rand, classification_metrics, roc_curves
 from gxdb.runner.result import Predictions, Result
+
+LEARNING_METRICS = ("accuracy", "balanced_accuracy", "auc")
 
 
 def add_final_calls(result: Result, rows: Ints, calls: Calls) -> None:
     for stage in ("test", "new"):
         chosen = result.roles.role[rows] == stage
         if chosen.any():
-            _add(result, Predictions(stage, rows[chosen], Calls(calls.predicted[chosen], calls.scores[chosen])))
+            _add(result, Predictions(stage, rows[chosen], calls.take(chosen)))
 
 
 def add_validation(result: Result, folds: Folds, fits: list[Fit], selections: Sequence[FeatureSet | None]) -> None:
-    training = np.flatnonzero(result.roles.role == "train")
+    training, shares = np.flatnonzero(result.roles.role == "train"), np.array([share or 1 for share in folds.share])
+    # Folds that train on less describe the learning curve, and not the recipe at its best.
+    counted_folds = np.flatnonzero(shares == shares.max()).tolist()
     if empty := sum(fit.features is not None and not len(fit.features) for fit in fits):
         result.notes.append(
             f"{empty} of {len(fits)} folds selected no feature; any calls that they owed count as wrong."
         )
     if result.selection is not None:
-        result.fold_shares = _fold_shares(result.selection, selections)
+        result.fold_shares = _fold_shares(result.selection, [selections[fold] for fold in counted_folds])
     if result.recipe.ends_in == "predict":
         fold_of, held_out = np.nonzero(folds.held_out)
-        calls = Calls.joined([fit.calls for fit in fits if fit.calls])
-        _add(result, Predictions("validation", training[held_out], calls, fold_of))
+        predictions = Predictions(
+            "validation", training[held_out], Calls.joined([fit.calls for fit in fits if fit.calls]), fold_of
+        )
+        _add(result, predictions, shares[fold_of] == shares.max())
+        if len(counted_folds) < len(folds):
+            _add_learning_curves(result, predictions, shares[fold_of])
     elif result.recipe.clusters_samples:
         classes = result.roles.cohort.classes[training]
-        agreement = np.array(
-            [
-                adjusted_rand(fit.clustering.clusters, classes[~held_out]) if fit.clustering else 0
-                for fit, held_out in zip(fits, folds.held_out, strict=True)
-            ]
-        )
+        found = [(fits[fold].clustering, classes[~folds.held_out[fold]]) for fold in counted_folds]
+        agreement = np.array([adjusted_rand(each.clusters, actual) if each else 0 for each, actual in found])
         for name, value in (("adjusted_rand", agreement.mean()), ("recovery", np.mean(agreement == 1))):
             result.metrics.append(("validation", Metric(name, None, Estimate(float(value)))))
 
 
-def _add(result: Result, predictions: Predictions) -> None:
+def flag_reused_samples(result: Result) -> None:
+    """Calls on samples that a stored list was chosen from are no independent test of it."""
+    cohort, lists = result.roles.cohort, [step for step in result.recipe.steps if isinstance(step, ListMiner)]
+    for step in lists:
+        reused = np.isin(cohort.subjects, cohort.subjects[[name in step.selected_on for name in cohort.names]])
+        for stage in dict.fromkeys(stage for stage, _ in result.metrics):
+            is_scored = result.roles.role == ("train" if stage == "validation" else stage)
+            if count := int(np.sum(reused & is_scored)):
+                result.optimistic_stages.add(stage)
+                result.notes.append(
+                    f"The {stage} scores are optimistic: the list {step.named!r} was chosen using "
+                    f"{counted(count, 'sample')} "
+                    "of those that are scored. Test it on other samples, as with --test."
+                )
+
+
+def _add(result: Result, predictions: Predictions, among: Bools | None = None) -> None:
     result.predictions.append(predictions)
-    cohort, rows, calls = result.roles.cohort, predictions.rows, predictions.calls
+    cohort, stage = result.roles.cohort, predictions.stage
+    if scored := _scored(result, predictions, among):
+        result.metrics += [
+            (stage, metric) for metric in classification_metrics(scored, cohort.class_names, cohort.case)
+        ]
+        result.curves += [
+            RunCurve(curve, stage=stage, class_name=name)
+            for name, curve in roc_curves(scored, cohort.class_names, cohort.case)
+        ]
+
+
+def _add_learning_curves(result: Result, predictions: Predictions, shares: Floats) -> None:
+    cohort, points = result.roles.cohort, dict[str, list[tuple[float, ...]]]()
+    for share in np.unique(shares).tolist():
+        scored = _scored(result, predictions, shares == share)
+        for metric in classification_metrics(scored, cohort.class_names, cohort.case) if scored else ():
+            points.setdefault(metric.name, []).append((share, *metric.estimate))
+    curves = [Curve(f"learning_{name}", *np.array(points[name]).T) for name in LEARNING_METRICS if name in points]
+    result.curves += [RunCurve(curve, stage="validation") for curve in curves]
+    result.notes.append(f"The metrics are those of the largest training share, {shares.max():g}.")
+
+
+def _scored(result: Result, predictions: Predictions, among: Bools | None) -> Scored | None:
+    cohort, rows = result.roles.cohort, predictions.rows
     codes = {name: code for code, name in enumerate(cohort.class_names)}
     actual = np.array([codes.get(name, -1) for name in result.roles.actual])[rows]
-    known = actual >= 0
-    if known.any():
-        folds = np.zeros(len(rows), dtype=int) if predictions.folds is None else predictions.folds
-        known_calls = Calls(calls.predicted[known], calls.scores[known])
-        scored = Scored(known_calls, actual[known], cohort.subjects[rows][known], folds[known])
-        metrics = classification_metrics(scored, cohort.class_names, cohort.case)
-        result.metrics += [(predictions.stage, metric) for metric in metrics]
+    known = (actual >= 0) & (True if among is None else among)
+    folds = np.zeros(len(rows), dtype=int) if predictions.folds is None else predictions.folds
+    return (
+        Scored(predictions.calls.take(known), actual[known], cohort.subjects[rows][known], folds[known])
+        if known.any()
+        else None
+    )
 
 
 def _fold_shares(final: FeatureSet, selections: Sequence[FeatureSet | None]) -> tuple[FeatureSet, Floats]:

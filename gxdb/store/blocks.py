@@ -21,16 +21,19 @@ def write_blocks(
     connection: Connection, experiment_id: int, versions: Sequence[Version], values: Floats, rows: Sequence[int]
 ) -> None:
     """Block by block across the samples, so that one gene's values lie together."""
+    blocks = (
+        (experiment_id, number, *version, data)
+        for number, start in enumerate(range(0, values.shape[1], BLOCK_SIZE))
+        for version, data in zip(versions, packed(values[rows, start : start + BLOCK_SIZE]), strict=True)
+    )
+    insert_rows(connection, Block, ["experiment_id", "block", "sample_id", "version", "data"], blocks)
 
-    def blocks() -> Iterator[tuple[int, int, int, int, memoryview]]:
-        for number, start in enumerate(range(0, values.shape[1], BLOCK_SIZE)):
-            part = values[rows, start : start + BLOCK_SIZE]
-            if part.shape[1] < BLOCK_SIZE:
-                part = np.pad(part, [(0, 0), (0, BLOCK_SIZE - part.shape[1])], constant_values=np.nan)
-            for version, row in zip(versions, np.ascontiguousarray(part, STORED).view(np.uint8), strict=True):
-                yield experiment_id, number, *version, row.data
 
-    insert_rows(connection, Block, ["experiment_id", "block", "sample_id", "version", "data"], blocks())
+def packed(part: Floats) -> Iterator[memoryview]:
+    """One block for each row."""
+    if part.shape[1] < BLOCK_SIZE:
+        part = np.pad(part, [(0, 0), (0, BLOCK_SIZE - part.shape[1])], constant_values=np.nan)
+    return (row.data for row in np.ascontiguousarray(part, STORED).view(np.uint8))
 
 
 def read_blocks(connection: Connection, experiment_id: int, versions: Sequence[Version], width: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Deleting experiments, samples and runs, and saying beforehand what goes with them."""
+"""Deleting experiments, samples, runs and gene lists, and saying beforehand what goes with them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ from sqlalchemy import Connection, bindparam, delete, exists, select
 
 from gxdb.errors import GxdbError, counted, listing, unknown
 from gxdb.models.data import Experiment, Feature, Gene, Sample
+from gxdb.models.lists import GeneList, RunList
 from gxdb.models.runs import Run, RunSample
-from gxdb.store import experiments
+from gxdb.store import experiments, lists
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,12 @@ class Deletion:
     samples: Sequence[str] = ()
     experiment: str | None = None
     whole_experiment: bool = False
+    gene_list: str | None = None
 
     def __str__(self) -> str:
         parts = [f"the experiment {self.experiment!r}"] if self.whole_experiment else []
+        if self.gene_list is not None:
+            parts.append(f"the gene list {self.gene_list!r}")
         if self.samples:
             parts.append(
                 f"{counted(len(self.samples), 'sample')} with all values and labels ({listing(self.samples, 4)})"
@@ -48,6 +52,11 @@ def plan_samples(connection: Connection, name: str, samples: Sequence[str]) -> D
     return Deletion(_runs_using(connection, experiment.id, samples), list(dict.fromkeys(samples)), name)
 
 
+def plan_gene_list(connection: Connection, name: str) -> Deletion:
+    list_id, _ = lists.find(connection, name)
+    return Deletion(sorted(connection.scalars(select(RunList.run_id).filter_by(list_id=list_id))), gene_list=name)
+
+
 def carry_out(connection: Connection, plan: Deletion) -> None:
     """Remove what the plan names. If more has come to depend on it since, nothing is removed."""
     experiment = experiments.find(connection, plan.experiment, lock=True) if plan.experiment else None
@@ -61,6 +70,8 @@ def carry_out(connection: Connection, plan: Deletion) -> None:
             raise GxdbError(f"The experiment {plan.experiment!r} has just changed, so nothing was deleted. Try again.")
     if plan.runs:
         connection.execute(delete(Run).where(Run.id == bindparam("run")), [{"run": run} for run in plan.runs])
+    if plan.gene_list is not None:
+        connection.execute(delete(GeneList).filter_by(name=plan.gene_list))
     if experiment and plan.whole_experiment:
         connection.execute(delete(Experiment).filter_by(id=experiment.id))
         connection.execute(delete(Gene).where(~exists().where(Feature.gene == Gene.name)))

@@ -1,5 +1,6 @@
 """Reading experiments back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,6 +50,11 @@ def find(connection: Connection, name: str, lock: bool = False) -> StoredExperim
         return found
     names = in_order(connection.scalars(select(Experiment.name)))
     raise unknown("experiment", name, names, "" if names else "There are none yet; add one with `gxdb import`.")
+
+
+def names_in(connection: Connection, texts: Sequence[str]) -> list[str]:
+    """Experiments' names, where + joins several unless it is part of one."""
+    return [name for text in texts for name in ([text] if look_up(connection, text) else text.split("+"))]
 
 
 def read_samples(connection: Connection, experiment_id: int) -> dict[str, StoredSample]:

@@ -22,7 +22,7 @@ def add_derived(
     connection: Connection, experiment_id: int, run_id: int, first_position: int, features: Features
 ) -> Ints:
     """Returns their ids."""
-    ids = -(run_id * ID_STRIDE + first_position + np.arange(len(features)))
+    ids = -run_id * ID_STRIDE + first_position + np.arange(len(features))
     _add(connection, features, id=ids, experiment_id=experiment_id, run_id=run_id)
     return ids
 

@@ -49,6 +49,13 @@ def read_view(connection: Connection, view: str, where: Mapping[str, object], to
     return Rows(columns, rows)
 
 
+def leading_genes(connection: Connection, component_id: int, count: int) -> list[str]:
+    """The features that weigh most in a derived one."""
+    query = """SELECT coalesce(gene, feature) FROM gx_loadings WHERE component_id = :id
+        ORDER BY abs(loading) DESC NULLS LAST, feature_id LIMIT :count"""
+    return list(connection.scalars(text(query), {"id": component_id, "count": count}))
+
+
 def view_columns(connection: Connection) -> dict[str, list[str]]:
     return {view: list(connection.exec_driver_sql(f"SELECT * FROM {view} LIMIT 0").keys()) for view in VIEWS}
 

@@ -1,17 +1,18 @@
 """Storing what a run found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, insert
 
 from gxdb.dataset import Features, FeatureSet, Ints
-from gxdb.miners import NO_CALL, Clustering, Item, Pattern
+from gxdb.miners import NO_CALL, Clustering, Derivation, Item, Pattern
 from gxdb.models import Base
 from gxdb.models import results as tables
-from gxdb.models.data import ID_STRIDE
+from gxdb.models.data import BLOCK_SIZE, ID_STRIDE
 from gxdb.runner.result import Predictions, RankedFeatures, Result
+from gxdb.store.blocks import packed
 from gxdb.store.bulk import insert_columns, insert_rows
 from gxdb.store.experiments import Snapshot
 from gxdb.store.features import add_derived
@@ -28,13 +29,20 @@ class ResultWriter:
 
     def write(self) -> None:
         result, final = self.result, self.result.final
+        for inputs, derivation in final.derivations:
+            self._loadings(inputs, derivation)
         for ranked in result.rankings:
             self._ranking(ranked)
         if result.selection is not None:
             self._selection(result.selection)
         if result.folds:
             fold, sample = np.nonzero(result.folds.held_out)
-            self._insert(tables.HeldOutSample, **self._fold_numbers(fold), sample_id=self.training_ids[sample])
+            self._insert(
+                tables.HeldOutSample,
+                **self._fold_numbers(fold),
+                sample_id=self.training_ids[sample],
+                train_share=np.array(result.folds.share, dtype=float)[fold],
+            )
         written = 0
         for predictions in result.predictions:
             self._predictions(predictions, written)
@@ -63,6 +71,31 @@ class ResultWriter:
         if indices is None or folds is None:
             return {}
         return {"repeat": np.array(folds.repeat)[indices], "fold": np.array(folds.fold)[indices]}
+
+    def _loadings(self, inputs: FeatureSet, derivation: Derivation) -> None:
+        components, loadings = self._feature_ids(FeatureSet.whole(derivation.features)).tolist(), derivation.loadings
+        if loadings is None:
+            return
+        ids = self._feature_ids(inputs)
+
+        def blocks() -> Iterator[tuple[int, int, int, memoryview]]:
+            start = 0
+            while start < len(ids):
+                stop = int(np.searchsorted(ids, ids[start] + BLOCK_SIZE))
+                first, last = int(ids[start]), int(ids[stop - 1])
+                part = np.full((len(components), BLOCK_SIZE), np.nan)
+                part[:, ids[start:stop] - first] = loadings[:, start:stop]
+                yield from (
+                    (component, first, last, data) for component, data in zip(components, packed(part), strict=True)
+                )
+                start = stop
+
+        insert_rows(
+            self.connection,
+            tables.LoadingBlock,
+            ["component_id", "first_feature_id", "last_feature_id", "data"],
+            blocks(),
+        )
 
     def _ranking(self, ranked: RankedFeatures) -> None:
         contrast = ranked.contrast
@@ -130,17 +163,28 @@ class ResultWriter:
             value=value,
             low=low,
             high=high,
+            optimistic=[stage in self.result.optimistic_stages for stage, _ in staged],
         )
 
     def _curves(self) -> None:
         written = 0
-        for step, class_name, curve in self.result.final.curves:
-            x, y = np.asarray(curve.x, dtype=float), np.asarray(curve.y, dtype=float)
-            position = written + 1 + np.arange(len(x))
+        for curve, step, stage, class_name in self.result.curves:
+            points = {
+                name: np.asarray(each, dtype=float)
+                for name in ("x", "y", "low", "high")
+                if (each := getattr(curve, name)) is not None
+            }
+            position = written + 1 + np.arange(len(points["x"]))
             self._insert(
-                tables.CurvePoint, position=position, step=step, curve=curve.name, class_name=class_name, x=x, y=y
+                tables.CurvePoint,
+                position=position,
+                step=step,
+                stage=stage,
+                curve=curve.name,
+                class_name=class_name,
+                **points,
             )
-            written += len(x)
+            written += len(position)
 
     def _clustering(self, clustering: Clustering, features: FeatureSet) -> None:
         numbers: dict[int, int] = {}

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, select
 
 from gxdb.errors import GxdbError
-from gxdb.models.data import Sample, SampleVersion
+from gxdb.models.data import SampleVersion
+from gxdb.models.lists import RunList
 from gxdb.models.runs import Note, Parameter, Run, RunLabel, RunSample, Step
 from gxdb.runner.result import Result
 from gxdb.store.bulk import insert_numbered, insert_rows
@@ -16,7 +17,9 @@ from gxdb.store.results import ResultWriter
 from gxdb.version import VERSION
 
 
-def store_run(connection: Connection, snapshot: Snapshot, result: Result, started_at: datetime) -> int:
+def store_run(
+    connection: Connection, snapshot: Snapshot, result: Result, list_ids: list[int], started_at: datetime
+) -> int:
     _require_still_there(connection, snapshot, result)
     cohort = result.roles.cohort
     run_id = insert_numbered(
@@ -40,6 +43,7 @@ def store_run(connection: Connection, snapshot: Snapshot, result: Result, starte
     insert_rows(
         connection, Note, ["run_id", "position", "note"], [(run_id, *row) for row in enumerate(result.notes, 1)]
     )
+    insert_rows(connection, RunList, ["run_id", "list_id"], [(run_id, list_id) for list_id in list_ids])
     ResultWriter(connection, run_id, snapshot, result).write()
     return run_id
 
@@ -62,9 +66,10 @@ def data_hash(snapshot: Snapshot, result: Result) -> str:
 
 def _require_still_there(connection: Connection, snapshot: Snapshot, result: Result) -> None:
     """SQLite may have given a deleted sample's id to another, which no foreign key would notice."""
-    query = select(SampleVersion.sample_id, SampleVersion.version, SampleVersion.digest).join(Sample)
-    found = set(map(tuple, connection.execute(query.where(Sample.experiment_id == snapshot.experiment.id))))
-    if not found.issuperset(snapshot.samples[name] for name in result.roles.cohort.names):
+    used = [snapshot.samples[name] for name in result.roles.cohort.names]
+    query = select(SampleVersion.sample_id, SampleVersion.version, SampleVersion.digest)
+    found = connection.execute(query.where(SampleVersion.sample_id.between(min(used).id, max(used).id)))
+    if not set(map(tuple, found)).issuperset(used):
         raise GxdbError(
             f"Samples of {snapshot.experiment.name!r} were deleted during the run, so it was not stored. Run it again."
         )

@@ -38,9 +38,32 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("top", name="gxdb_float_scales_pk"),
     )
     op.create_table(
+        "gxdb_gene_lists",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("is_ordered", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="gxdb_gene_lists_pk"),
+        sa.UniqueConstraint("name", name="gxdb_gene_lists_name_uq"),
+    )
+    op.create_table(
         "gxdb_genes",
         sa.Column("name", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name="gxdb_genes_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_list_entries",
+        sa.Column("list_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("gene", sa.Text(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["list_id"], ["gxdb_gene_lists.id"], name="gxdb_list_entries_list_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("list_id", "position", name="gxdb_list_entries_pk"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -84,11 +107,14 @@ def upgrade() -> None:
         "gxdb_curve_points",
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
-        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=True),
+        sa.Column("stage", sa.Text(), nullable=True),
         sa.Column("curve", sa.Text(), nullable=False),
         sa.Column("class_name", sa.Text(), nullable=True),
         sa.Column("x", sa.Double(), nullable=True),
         sa.Column("y", sa.Double(), nullable=True),
+        sa.Column("low", sa.Double(), nullable=True),
+        sa.Column("high", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_curve_points_run_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("run_id", "position", name="gxdb_curve_points_pk"),
         sqlite_with_rowid=False,
@@ -124,6 +150,7 @@ def upgrade() -> None:
         sa.Column("repeat", sa.Integer(), nullable=False),
         sa.Column("fold", sa.Integer(), nullable=False),
         sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.Column("train_share", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
             ["run_id"], ["gxdb_runs.id"], name="gxdb_held_out_samples_run_id_fk", ondelete="CASCADE"
         ),
@@ -143,6 +170,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("sample_id", "name", name="gxdb_labels_pk"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "gxdb_list_samples",
+        sa.Column("list_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), nullable=True),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["list_id"], ["gxdb_gene_lists.id"], name="gxdb_list_samples_list_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["sample_id"], ["gxdb_samples.id"], name="gxdb_list_samples_sample_id_fk", ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("list_id", "position", name="gxdb_list_samples_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("gxdb_list_samples_sample_id_ix", "gxdb_list_samples", ["sample_id"])
     op.create_table(
         "gxdb_merges",
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -165,6 +208,7 @@ def upgrade() -> None:
         sa.Column("value", sa.Double(), nullable=True),
         sa.Column("low", sa.Double(), nullable=True),
         sa.Column("high", sa.Double(), nullable=True),
+        sa.Column("optimistic", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_metrics_run_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("run_id", "position", name="gxdb_metrics_pk"),
         sqlite_with_rowid=False,
@@ -222,6 +266,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "rule_id", name="gxdb_rules_pk"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "gxdb_run_lists",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("list_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["list_id"], ["gxdb_gene_lists.id"], name="gxdb_run_lists_list_id_fk"),
+        sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_run_lists_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "list_id", name="gxdb_run_lists_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("gxdb_run_lists_list_id_ix", "gxdb_run_lists", ["list_id"])
     op.create_table(
         "gxdb_sample_versions",
         sa.Column("sample_id", sa.Integer(), nullable=False),
@@ -283,6 +337,17 @@ def upgrade() -> None:
     )
     op.create_index("gxdb_cluster_members_feature_id_ix", "gxdb_cluster_members", ["feature_id"])
     op.create_index("gxdb_cluster_members_sample_id_ix", "gxdb_cluster_members", ["sample_id"])
+    op.create_table(
+        "gxdb_loading_blocks",
+        sa.Column("component_id", BIG_KEY, nullable=False),
+        sa.Column("first_feature_id", sa.BigInteger(), nullable=False),
+        sa.Column("last_feature_id", sa.BigInteger(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["component_id"], ["gxdb_features.id"], name="gxdb_loading_blocks_component_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("component_id", "first_feature_id", name="gxdb_loading_blocks_pk"),
+    )
     op.create_table(
         "gxdb_parameters",
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -431,23 +496,28 @@ def downgrade() -> None:
     op.drop_table("gxdb_ranking_details")
     op.drop_table("gxdb_ranked_features")
     op.drop_table("gxdb_parameters")
+    op.drop_table("gxdb_loading_blocks")
     op.drop_table("gxdb_cluster_members")
     op.drop_table("gxdb_blocks")
     op.drop_table("gxdb_steps")
     op.drop_table("gxdb_sample_versions")
+    op.drop_table("gxdb_run_lists")
     op.drop_table("gxdb_rules")
     op.drop_table("gxdb_rankings")
     op.drop_table("gxdb_predictions")
     op.drop_table("gxdb_notes")
     op.drop_table("gxdb_metrics")
     op.drop_table("gxdb_merges")
+    op.drop_table("gxdb_list_samples")
     op.drop_table("gxdb_labels")
     op.drop_table("gxdb_held_out_samples")
     op.drop_table("gxdb_features")
     op.drop_table("gxdb_curve_points")
     op.drop_table("gxdb_samples")
     op.drop_table("gxdb_runs")
+    op.drop_table("gxdb_list_entries")
     op.drop_table("gxdb_genes")
+    op.drop_table("gxdb_gene_lists")
     op.drop_table("gxdb_float_scales")
     op.drop_table("gxdb_experiments")
     op.drop_table("gxdb_counters")

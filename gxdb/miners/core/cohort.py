@@ -1,6 +1,6 @@
 """Who the rows of a matrix are."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -37,6 +37,11 @@ class Cohort:
             subjects=self.subjects[rows],
             labels={label: values[rows] for label, values in self.labels.items()},
         )
+
+    @property
+    def cases(self) -> Sequence[int]:
+        """The classes that a two-class method sets against the rest."""
+        return range(len(self.class_names)) if self.case is None else [self.case]
 
     def rest_name(self, case: int) -> str | None:
         """The control's name, which only two classes have."""

@@ -12,3 +12,5 @@ class Curve:
     name: str
     x: ArrayLike
     y: ArrayLike
+    low: ArrayLike | None = None
+    high: ArrayLike | None = None

@@ -76,6 +76,10 @@ class Matrix:
     def sorted(self) -> SortedFeatures:
         return self.shared("sorted", self._sort)
 
+    @property
+    def is_sorted(self) -> bool:
+        return "sorted" in self._shared
+
     def _sort(self) -> SortedFeatures:
         samples, width = self.values.shape
         order = np.empty((width, samples), dtype=np.uint16 if samples <= 2**16 else np.int32)

@@ -1,6 +1,7 @@
 """What a single fit is given."""
 
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -51,6 +52,14 @@ class Samples:
     def genes(self) -> list[str | None]:
         return self._matrix.features.take(self._columns).genes
 
+    def part(self, span: slice) -> "Samples":
+        """Some of these samples."""
+        if span.stop - span.start == len(self):
+            return self
+        part = copy(self)
+        part.names, part._values = self.names[span], self.values[span]
+        return part
+
     def locate(self, faulty: Bools) -> str:
         """Name the first marked value, for an error message."""
         row, column = np.unravel_index(faulty.argmax(), faulty.shape)
@@ -98,6 +107,14 @@ class Training(Samples):
         if self._columns is None:
             return self._matrix.gram[self._rows][:, self._rows]
         return self.values @ self.values.T
+
+    def against_rest(self, case: int) -> tuple[Matrix, Ints, Ints | None]:
+        """For gxdb's kernels: a matrix, its rows' classes with the case as 1 and the rest as 0, and its columns."""
+        classes = np.full(len(self._matrix.values), LEFT_OUT)
+        classes[self._rows] = self.classes == case
+        if self._columns is None or self._matrix.is_sorted:
+            return self._matrix, classes, self._columns
+        return self._matrix.take(columns=self._columns), classes, None
 
     def weighted_sums(self, weights: Floats) -> Floats:
         """`weights @ values`, without copying the training rows out of a wide matrix."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from gxdb.dataset import Floats, Ints
+from gxdb.dataset import Bools, Floats, Ints
 from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.miner import Miner, State, checked
 from gxdb.miners.core.samples import Samples, Training
@@ -31,6 +31,9 @@ class Calls:
     @classmethod
     def none(cls, samples: int, classes: int) -> "Calls":
         return cls(np.full(samples, NO_CALL), np.full((samples, classes), np.nan))
+
+    def take(self, rows: Bools) -> "Calls":
+        return Calls(self.predicted[rows], self.scores[rows])
 
     @classmethod
     def joined(cls, parts: Sequence["Calls"]) -> "Calls":
@@ -76,7 +79,18 @@ class Predictor(Miner):
         return batch.each(fit_and_call) if self.slow else [fit_and_call(index) for index in range(len(batch))]
 
 
+class PriorOptions(Miner):
+    priors: Literal["observed", "equal"] = "observed"
+    """The classes' prior probabilities: their shares of the training samples, or all the same."""
+
+    def prior_shares(self, train: Training) -> Floats:
+        sizes = np.bincount(train.classes)
+        return sizes / len(train) if self.priors == "observed" else np.full(len(sizes), 1 / len(sizes))
+
+
 def log_odds(log_likelihoods: Floats) -> Floats:
     """Each class against the others. Unlike probabilities these do not saturate, so they keep an AUC's order."""
+    if log_likelihoods.shape[1] == 2:
+        return log_likelihoods - log_likelihoods[:, ::-1]
     others = np.where(np.eye(log_likelihoods.shape[1], dtype=bool), -np.inf, log_likelihoods[:, None, :])
     return log_likelihoods - np.logaddexp.reduce(others, axis=2)

@@ -12,10 +12,11 @@ from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.cohort import LEFT_OUT
 from gxdb.miners.core.miner import State
 from gxdb.miners.core.samples import Samples, Training
-from gxdb.miners.predict.base import Calls, Predictor
+from gxdb.miners.predict.additive import AdditivePredictor
+from gxdb.miners.predict.base import Calls
 
 
-class KNN(Predictor):
+class KNN(AdditivePredictor):
     """The vote of the k training samples that are nearest by Euclidean distance.
 
     The score is a class's share of the votes. Equal distances go to the earlier sample, and equal votes to the
@@ -31,14 +32,19 @@ class KNN(Predictor):
         return {"values": train.values, "classes": train.classes}
 
     def predict(self, state: State, samples: Samples) -> Calls:
-        distances = _squared_distances(samples.values, state["values"])
-        return self._vote(distances, state["classes"], int(state["classes"].max()) + 1)
+        return self.decide(state, squared_distances(samples.values, state["values"]), samples.width)
+
+    def terms(self, state: State, samples: Samples) -> Floats:
+        return (samples.values[:, None] - state["values"]) ** 2
+
+    def decide(self, state: State, sums: Floats, features: Ints | int) -> Calls:
+        return self._vote(sums, state["classes"], int(state["classes"].max()) + 1)
 
     def predict_batch(self, batch: Batch, targets: Sequence[Ints]) -> list[Calls]:
         if batch.kept is not None or len(batch) == 1 or not self.built_in:
             return super().predict_batch(batch, targets)
         values = batch.matrix.values
-        distances = batch.matrix.shared("distances", lambda: _squared_distances(values, values))
+        distances = batch.matrix.shared("distances", lambda: squared_distances(values, values))
         calls = []
         for classes, rows in zip(batch.classes, targets, strict=True):
             training = classes != LEFT_OUT
@@ -46,14 +52,16 @@ class KNN(Predictor):
         return calls
 
     def _vote(self, distances: Floats, classes: Ints, class_count: int) -> Calls:
+        from gxdb.miners.kernels import distances as kernels
+
         if self.k > len(classes):
             raise GxdbError(f"{self} needs {self.k} training samples, but a fit has {len(classes)}. Lower k.")
-        nearest = classes[np.argsort(distances, axis=1, kind="stable")[:, : self.k]]
-        votes = (nearest[:, :, None] == np.arange(class_count)).sum(axis=1)
+        votes = np.zeros((len(distances), class_count), dtype=np.int64)
+        kernels.votes_of_nearest(np.ascontiguousarray(distances), classes.astype(np.int64), self.k, votes)
         return Calls(votes.argmax(axis=1), votes / self.k)
 
 
-def _squared_distances(queries: Floats, references: Floats) -> Floats:
+def squared_distances(queries: Floats, references: Floats) -> Floats:
     from gxdb.miners.kernels import distances as kernels
 
     out = np.empty((len(queries), len(references)))

@@ -1,39 +1,35 @@
 """Linear discriminants for more genes than samples."""
 
-from typing import Literal
-
 import numpy as np
 from pydantic import Field
 
-from gxdb.dataset import Floats
+from gxdb.dataset import Floats, Ints
 from gxdb.miners.core.miner import State
 from gxdb.miners.core.samples import Samples, Training
-from gxdb.miners.predict.base import Calls, Predictor, log_odds
+from gxdb.miners.predict.additive import AdditivePredictor
+from gxdb.miners.predict.base import Calls, Predictor, PriorOptions, log_odds
 
 
-class Discriminant(Predictor):
+class Discriminant(PriorOptions, Predictor):
     """Normal classes with one covariance matrix, which subclasses estimate in their own ways."""
-
-    priors: Literal["observed", "equal"] = "observed"
-    """The classes' prior probabilities: their shares of the training samples, or all the same."""
 
     def solve(self, train: Training, offsets: Floats, priors: Floats) -> Floats:
         """`offsets` (classes x features) times the inverse of the covariance matrix."""
         raise NotImplementedError
 
     def fit(self, train: Training) -> State:
-        sizes = np.bincount(train.classes)
-        priors = sizes / len(train) if self.priors == "observed" else np.full(len(sizes), 1 / len(sizes))
+        priors = self.prior_shares(train)
         means = np.array([moments.mean for moments in train.class_moments()])
         offsets = means - means[0]
         weights = self.solve(train, offsets, priors)
-        return {"centre": means[0], "weights": weights, "bias": np.log(priors) - (weights * offsets).sum(axis=1) / 2}
+        return {"centre": means[0], "offsets": offsets, "weights": weights, "log_priors": np.log(priors)}
 
     def predict(self, state: State, samples: Samples) -> Calls:
-        return Calls.by_score(log_odds((samples.values - state["centre"]) @ state["weights"].T + state["bias"]))
+        bias = state["log_priors"] - (state["weights"] * state["offsets"]).sum(axis=1) / 2
+        return Calls.by_score(log_odds((samples.values - state["centre"]) @ state["weights"].T + bias))
 
 
-class DiagonalLDA(Discriminant):
+class DiagonalLDA(Discriminant, AdditivePredictor):
     """Diagonal linear discriminant analysis: each gene has its pooled variance, and genes are independent.
 
     The score is a class's log odds against the others.
@@ -44,6 +40,12 @@ class DiagonalLDA(Discriminant):
     def solve(self, train: Training, offsets: Floats, priors: Floats) -> Floats:
         ss = np.sum([moments.ss for moments in train.class_moments()], axis=0)
         return offsets / _floored(ss / max(len(train) - len(priors), 1), offsets)
+
+    def terms(self, state: State, samples: Samples) -> Floats:
+        return (samples.values[:, None] - (state["centre"] + state["offsets"] / 2)) * state["weights"]
+
+    def decide(self, state: State, sums: Floats, features: Ints | int) -> Calls:
+        return Calls.by_score(log_odds(sums + state["log_priors"]))
 
 
 class ShrinkageLDA(Discriminant):

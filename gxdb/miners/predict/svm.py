@@ -76,8 +76,7 @@ def solve(kernel: Floats, classes: Ints, cost: float, balanced: bool = False, **
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import SVC
 
-    # It becomes an error below. A filter, as catch_warnings is not safe in threads.
-    warnings.filterwarnings("ignore", f".*max_iter={MAX_ITERATIONS}", ConvergenceWarning)
+    warnings.filterwarnings("ignore", category=ConvergenceWarning)  # it becomes an error below
     weight = "balanced" if balanced else None
     machine = SVC(C=cost, kernel="precomputed", class_weight=weight, max_iter=MAX_ITERATIONS, random_state=0, **options)
     with config_context(assume_finite=True, skip_parameter_validation=True):

@@ -16,6 +16,8 @@ class Ranker(Miner):
     uses_classes: ClassVar[bool] = True
     two_class: ClassVar[bool] = False
     """The ranker compares class 1, the case, with class 0. More classes are run one against the rest."""
+    averages_replicates: ClassVar[bool] = True
+    """False for a ranker that a mean would confuse. It must then weigh `train.subjects` itself."""
 
     def rank(self, train: Training) -> Scores | Ranking:
         raise NotImplementedError

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gxdb.dataset import FeatureSet, Floats, Ints
+from gxdb.dataset import Bools, FeatureSet, Floats, Ints
 from gxdb.miners.core.curve import Curve
 from gxdb.miners.core.miner import Miner
 from gxdb.miners.core.samples import Training
@@ -31,6 +32,28 @@ class Candidates:
         """The best features first. Several rankings take turns, so that every class has its share."""
         return in_turns([ranking.order(count) for ranking in self.rankings])[:count]
 
+    def ranked(self, chosen: Bools) -> Ints:
+        """The marked features, the best first."""
+        indices = np.flatnonzero(chosen)
+        return indices[in_turns([ranking.take(indices).order() for ranking in self.rankings])]
+
+    def signed_groups(self, grouped: bool = True) -> Ints:
+        """Each feature's group, numbered as a grouper does. Without a grouper, each feature is a group of its own.
+
+        With a ranking for each class, the groups of one number are joined, and a feature keeps its best number.
+        """
+        each = np.array(self.groups if self.groups and grouped else [_one_by_one(ranking) for ranking in self.rankings])
+        groups = (
+            each[np.where(each == 0, np.inf, np.abs(each)).argmin(axis=0), np.arange(len(self))]
+            if len(each) > 1
+            else each[0]
+        )
+        for sign in (1, -1):  # close the gaps that dropped or joined groups have left
+            members = np.flatnonzero(sign * groups > 0)
+            numbers = sign * groups[members]
+            groups[members] = sign * np.cumsum(np.bincount(numbers) > 0)[numbers]
+        return groups
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -40,13 +63,30 @@ class Selection:
     curves: Sequence[Curve] = ()
 
 
+class FeatureSets(Protocol):
+    """Sets of features as vectors that add up: the vector of a union of groups is the sum of their vectors."""
+
+    vectors: NDArray[Any]
+    """One row for each group."""
+    are_cheap: bool
+    """No refitting is needed, so scoring many sets in one call costs little more than scoring one."""
+
+    def accuracies(self, vectors: NDArray[Any]) -> Floats:
+        """The accuracy of each set, whose vectors run along the last axis. An empty set scores zero."""
+        ...
+
+
 class Evaluator(Protocol):
     """Scores sets of features with the recipe's own predictor, on one resample's training samples alone."""
 
     train: Training
 
+    def sets(self, groups: Ints) -> FeatureSets:
+        """The sets that can be made from groups, given as each candidate's group from 0, or -1 for none."""
+        ...
+
     def accuracies(self, sets: Sequence[Ints]) -> Floats:
-        """The accuracy on each set of indices into the candidates. An empty set scores zero."""
+        """The simple way: the accuracy on each set of indices into the candidates, by refitting."""
         ...
 
 
@@ -55,7 +95,10 @@ class Selector(Miner):
 
     kind: ClassVar[str] = "select"
     takes_missing: ClassVar[bool] = True
-    needs_ranking: ClassVar[bool] = True
+
+    @property
+    def needs_ranking(self) -> bool:
+        return True
 
     @property
     def reads_values(self) -> bool:
@@ -78,6 +121,17 @@ class WrapperSelector(Selector):
 
     def search(self, candidates: Candidates, evaluator: Evaluator) -> Ints | Selection:
         raise NotImplementedError
+
+
+def _one_by_one(ranking: Ranking) -> Ints:
+    """A list that is ranked by its order alone counts as positive throughout."""
+    order, groups = ranking.order(), np.zeros(len(ranking.score), dtype=int)
+    has_only_order = ranking.strength is not None and np.isnan(ranking.score).all()
+    signs = np.ones(len(order)) if has_only_order else np.sign(ranking.score)
+    for sign in (1, -1):
+        members = order[signs[order] == sign]
+        groups[members] = sign * np.arange(1, len(members) + 1)
+    return groups
 
 
 def in_turns(lists: Sequence[Ints]) -> Ints:

@@ -1,5 +1,8 @@
 """The contract of transforms."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -7,10 +10,26 @@ import numpy as np
 from gxdb import parallel
 from gxdb.dataset import Features, FeatureSet, Floats
 from gxdb.miners.core.batch import Batch
+from gxdb.miners.core.curve import Curve
 from gxdb.miners.core.matrix import CHUNK, NO_SCALE, Matrix
 from gxdb.miners.core.miner import Miner, State, checked
 from gxdb.miners.core.moments import Adjustment
 from gxdb.miners.core.samples import Samples, Training
+
+
+@dataclass(frozen=True, eq=False)
+class Derivation:
+    """The new features that a transform makes."""
+
+    names: Sequence[str]
+    loadings: Floats | None = None
+    """New x old features: the weights that lead back to genes."""
+    curves: Sequence[Curve] = ()
+    genes: Sequence[str | None] | None = None
+
+    @cached_property
+    def features(self) -> Features:
+        return Features(self.names, self.genes or [None] * len(self.names), derived=True)
 
 
 class Transform(Miner):
@@ -23,6 +42,10 @@ class Transform(Miner):
         """Leading transforms that learn nothing run once, before the folds."""
         return type(self).fit is not Transform.fit
 
+    @property
+    def derives(self) -> bool:
+        return type(self).derived is not Transform.derived
+
     def fit(self, train: Training) -> State:
         return {}
 
@@ -33,7 +56,7 @@ class Transform(Miner):
         """The scale of the output. Fold changes come from the last values that have one."""
         return NO_SCALE
 
-    def derived(self, state: State, features: FeatureSet) -> Features | None:
+    def derived(self, state: State, features: FeatureSet) -> Derivation | None:
         """The output's features, if they are no longer those of the input."""
         return None
 
@@ -44,11 +67,15 @@ class Transform(Miner):
         """
         return None
 
-    def transform_batch(self, batch: Batch, out: Floats | None = None) -> tuple[Matrix, State]:
+    def values_batch(self, batch: Batch) -> Matrix:
+        """As `transform_batch`, where only the values are wanted."""
+        return self.transform_batch(batch)[0]
+
+    def transform_batch(self, batch: Batch, out: Floats | None = None) -> tuple[Matrix, Derivation | None]:
         """Fit on the first resample and transform every sample, into `out` if the output fits there."""
         state = self.fit(batch.training(0, self)) if self.learns else {}
         derived = self.derived(state, batch.features(0))
-        features = batch.features(0) if derived is None else FeatureSet.whole(derived)
+        features = batch.features(0) if derived is None else FeatureSet.whole(derived.features)
         shape = (len(batch.cohort), len(features))
         values = out if out is not None and out.shape == shape else np.empty(shape)
 
@@ -59,4 +86,4 @@ class Transform(Miner):
         # A plug-in sees one sample at a time, so it cannot learn from held-out samples even by mistake.
         rows_at_once = CHUNK // max(len(batch.features(0)), 1) if self.built_in else 1
         parallel.each(apply, parallel.spans(len(values), rows_at_once))
-        return Matrix(values, features, self.scale_after(batch.matrix.scale)), state
+        return Matrix(values, features, self.scale_after(batch.matrix.scale)), derived

@@ -38,6 +38,8 @@ class Fold(NamedTuple):
     fold: int
     held_out: Ints
     """Subjects, so that no validator can part one subject's samples. All others are trained on."""
+    share: float | None = None
+    """The training share, where folds differ in it. They then make a learning curve."""
 
 
 class Validator(Miner):

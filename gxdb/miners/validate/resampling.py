@@ -1,9 +1,10 @@
 """Leave-one-out, k-fold and holdout validation."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from gxdb.errors import GxdbError
 from gxdb.miners.validate.base import Design, Fold, Validator
@@ -43,16 +44,28 @@ class KFold(Validator):
 
 
 class Holdout(Validator):
-    """Repeated stratified random splits into training and held-out subjects."""
+    """Repeated stratified random splits into training and held-out subjects.
+
+    Several shares, as in train=0.3+0.5+0.8, are what MineGene calls K-fold validation. They give a learning curve, and
+    the run's metrics are those of the largest share.
+    """
 
     name = "holdout"
 
-    train: float = Field(0.7, gt=0, lt=1)
-    """The share of each class's subjects to train on."""
+    train: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field((0.7,), min_length=1)
+    """The share of each class's subjects to train on, between 0 and 1."""
     repeats: int = Field(50, ge=1, le=MAX_REPEATS)
-    """The number of splits."""
+    """The number of splits at each share."""
+
+    @field_validator("train", mode="before")
+    @classmethod
+    def _one_or_more(cls, shares: object) -> object:
+        return [shares] if isinstance(shares, int | float) else shares
 
     def split(self, design: Design, rng: np.random.Generator) -> Iterator[Fold]:
         for repeat in range(self.repeats):
+            # One shuffle for all shares, so that the training sets are nested and the curve is smoother.
             shuffled = [rng.permutation(stratum) for stratum in design.strata]
-            yield Fold(repeat + 1, 1, np.concatenate([each[int(self.train * len(each) + 0.5) :] for each in shuffled]))
+            for fold, share in enumerate(sorted(set(self.train)), 1):
+                held_out = np.concatenate([each[int(share * len(each) + 0.5) :] for each in shuffled])
+                yield Fold(repeat + 1, fold, held_out, share)

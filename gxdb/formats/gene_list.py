@@ -1,0 +1,86 @@
+"""A gene list or an outside ranking: names alone, names with scores, or MineGene's three columns."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from gxdb.dataset import MAX_FEATURES, GeneList, require_storable
+from gxdb.errors import GxdbError
+from gxdb.formats.delimited import Row, headless_rows
+from gxdb.formats.matrix import ID_HEADING
+from gxdb.formats.numbers import find_decimal, is_number, read_number
+from gxdb.formats.text import FilePath, read_text
+
+
+def read_gene_list(path: FilePath) -> GeneList:
+    separator, rows = headless_rows(read_text(path), str(path))
+    if len(rows) == 1 and not any(map(is_number, rows[0].cells)) and not ID_HEADING.fullmatch(rows[0].cells[0]):
+        return gene_list([(name, math.nan) for name in rows[0].cells if name], str(path))  # all on one line
+    headings, rows = _split_header(rows)
+    if not rows:
+        raise GxdbError(f"{path} lists no gene.")
+    width = max(len(row.cells) for row in rows)
+    columns = [[row.cells[index] if index < len(row.cells) else "" for row in rows] for index in range(width)]
+    named = _column_of_names(headings, columns)
+    if "" in columns[named] or (separator == " " and any(len(row.cells) < width for row in rows)):
+        line = next(row.line for row in rows if len(row.cells) < width or not row.cells[named])
+        raise GxdbError(f"{path}, line {line}: a cell is missing. Give every row the same columns.")
+    numeric = [
+        index
+        for index in range(width)
+        if index != named
+        and (index or width < 3)
+        and 2 * sum(map(is_number, filter(None, columns[index]))) > sum(map(bool, columns[index]))
+    ]
+    if len(numeric) > 1:
+        numeric = [index for index in numeric if headings[index : index + 1] == ["score"]]
+        if not numeric:
+            raise GxdbError(
+                f"{path} has several columns of numbers. Head the one to rank by `score`, or remove the others."
+            )
+    scores = _scores(path, rows, columns[numeric[0]], separator) if numeric else [math.nan] * len(rows)
+    return gene_list(zip(columns[named], scores, strict=True), str(path))
+
+
+def gene_list(entries: Iterable[tuple[str, float]], source: str) -> GeneList:
+    """A name may repeat, as long as its score does too."""
+    scores: dict[str, float] = {}
+    for name, score in entries:
+        first = scores.setdefault(name, score)
+        if first != score and not (math.isnan(first) and math.isnan(score)):
+            raise GxdbError(f"{source} gives {name!r} two scores, {first:g} and {score:g}. Keep one.")
+    if not 0 < len(scores) <= MAX_FEATURES:
+        raise GxdbError(f"{source} lists {len(scores):,} genes, and a list holds 1 to {MAX_FEATURES:,}.")
+    require_storable("gene name", scores)
+    return GeneList(list(scores), list(scores), np.array(list(scores.values())))
+
+
+def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
+    """The header is optional. It names a column of genes, and anything above it is a title. SET is a gene."""
+    for index, row in enumerate(rows[:5]):
+        if any(ID_HEADING.fullmatch(cell) and cell.upper() not in ("SET", "SETS", "REF") for cell in row.cells):
+            return [cell.casefold() for cell in row.cells], rows[index + 1 :]
+    return [], rows
+
+
+def _column_of_names(headings: list[str], columns: list[list[str]]) -> int:
+    if headings:
+        missing_corner = len(columns) - len(headings)
+        headings[:0] = [""] * (missing_corner == 1 and all(map(str.isdigit, columns[0])))
+        return min(
+            next(index for index, heading in enumerate(headings) if ID_HEADING.fullmatch(heading)), len(columns) - 1
+        )
+    is_minegene = len(columns) == 3 and all(map(str.isdigit, columns[0]))
+    return 1 if is_minegene else next(index for index, cells in enumerate(columns) if any(cells))
+
+
+def _scores(path: FilePath, rows: list[Row], cells: list[str], separator: str) -> list[float]:
+    decimal, scores = find_decimal(cells, separator, str(path)), []
+    for row, cell in zip(rows, cells, strict=True):
+        if (score := read_number(cell, decimal)) is None:
+            raise GxdbError(
+                f"{path}, line {row.line}: the score {cell[:40]!r} is not a number. Correct it, or write NA."
+            )
+        scores.append(score)
+    return scores

@@ -1,0 +1,41 @@
+"""k-means as a predictor."""
+
+import numpy as np
+
+from gxdb.miners.core.miner import State
+from gxdb.miners.core.samples import Samples, Training
+from gxdb.miners.predict.base import Calls, Predictor
+from gxdb.miners.predict.knn import squared_distances
+
+MAX_ROUNDS = 300
+
+
+class KMeansVote(Predictor):
+    """Cluster the training samples by k-means from the class means, and call the nearest cluster's majority class.
+
+    A class's score is the squared distance to the nearest cluster of another class, less that to its own nearest.
+    MineGene only names this predictor, so the definition is reconstructed.
+    """
+
+    name = "kmeans-vote"
+
+    def fit(self, train: Training) -> State:
+        values, codes = train.values, np.arange(len(train.class_names))
+        clusters, centres = train.classes, np.zeros((len(codes), train.width))
+        for _ in range(MAX_ROUNDS):
+            members = clusters == codes[:, None]
+            sizes = members.sum(axis=1, keepdims=True)
+            centres = np.where(sizes > 0, members @ values / sizes, centres)
+            before, clusters = clusters, squared_distances(values, centres).argmin(axis=1)
+            if np.array_equal(before, clusters):
+                break
+        # On a tie, or with no member left, a cluster keeps the class that it started from.
+        tallies = (clusters == codes[:, None]) * 1.0 @ (train.classes[:, None] == codes) + np.eye(len(codes)) / 2
+        return {"centres": centres, "classes": tallies.argmax(axis=1)}
+
+    def predict(self, state: State, samples: Samples) -> Calls:
+        distances = squared_distances(samples.values, state["centres"])[:, None]
+        is_own = np.arange(len(state["classes"]))[:, None] == state["classes"]
+        farthest = distances.max(axis=2, keepdims=True)  # stands in where a class has no cluster
+        scores = np.where(is_own, farthest, distances).min(axis=2) - np.where(is_own, distances, farthest).min(axis=2)
+        return Calls(state["classes"][distances[:, 0].argmin(axis=1)], scores)

@@ -1,0 +1,65 @@
+"""Rankers that cut each gene into intervals."""
+
+import numpy as np
+
+from gxdb import parallel
+from gxdb.dataset import Floats
+from gxdb.miners.core.batch import Batch
+from gxdb.miners.core.cohort import LEFT_OUT
+from gxdb.miners.core.levels import two_intervals
+from gxdb.miners.core.matrix import CHUNK
+from gxdb.miners.rank.base import Ranker
+from gxdb.miners.rank.ranking import Ranking
+
+
+class Entropy(Ranker):
+    """MineGene's entropy rank: cut each gene once, where information gain is highest, and see how the classes divide.
+
+    The score is H_case L_control - H_control L_case, from the counts of high and low samples. With missing values it
+    is scaled up to the whole classes. A value on the cut is high, the lowest of equal cuts wins, and a constant gene
+    scores 0. Cuts are stored as the detail `cut`. The cutting follows the source; the score's formula is recalled.
+    """
+
+    name = "entropy"
+    two_class = True
+    takes_missing = True
+
+    def rank_batch(self, batch: Batch) -> list[Ranking]:
+        def rank(resample: int) -> Ranking:
+            classes = batch.classes[resample]
+            cut, advantage = two_intervals(batch.matrix, classes, batch.columns(resample))
+            pairs = np.count_nonzero(classes == 0) * np.count_nonzero(classes == 1)
+            return Ranking((advantage * pairs).round(9), details={"cut": cut})
+
+        return batch.each(rank)
+
+
+class InfoGain(Ranker):
+    """Information gain in bits, after cutting each gene for as long as Fayyad and Irani's MDL test allows.
+
+    A gene with no accepted cut scores 0. Each class's missing values are shared among the intervals by their size.
+    It is checked against Weka's InfoGainAttributeEval.
+    """
+
+    name = "info-gain"
+    takes_missing = True
+
+    def rank_batch(self, batch: Batch) -> list[Ranking]:
+        from gxdb.miners.kernels import cuts
+
+        ordered, table = batch.matrix.sorted, cuts.entropy_table(len(batch.cohort))
+
+        def rank(resample: int) -> Ranking:
+            classes, columns = np.array(batch.classes[resample], dtype=np.int16), batch.columns(resample)
+            sizes = np.bincount(classes[classes != LEFT_OUT])
+            features = np.arange(len(ordered.order)) if columns is None else np.array(columns, dtype=np.int64)
+            gains: Floats = np.empty(len(features))
+            parallel.each(
+                lambda span: cuts.information_gains(
+                    ordered.order, ordered.last, ordered.present, classes, sizes, table, features[span], gains[span]
+                ),
+                parallel.spans(len(features), 2 * CHUNK // len(classes)),
+            )
+            return Ranking(gains)
+
+        return batch.each(rank)
