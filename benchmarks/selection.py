@@ -61,17 +61,17 @@ def weka_folds(values, labels, calls):
 
 
 def sklearn_rfe(values, labels, ranking):
-    """Timed at libsvm's usual tolerance. That reorders near ties, so the answers are compared at a tight one."""
+    """One near tie that libsvm's tolerance turns round changes the rest of the path, so the orders can't be compared
+    whole. Instead scikit-learn takes single steps from points along gxdb's path, and must drop the same gene."""
     from sklearn.feature_selection import RFE
     from sklearn.svm import SVC
 
-    def order(tolerance):
-        search = RFE(SVC(kernel="linear", tol=tolerance), n_features_to_select=1)
-        return values.index[np.argsort(search.fit(np.ascontiguousarray(values.T), labels).ranking_)]
-
-    time, _ = timed(lambda: order(1e-3), 1)
-    assert list(order(1e-8)[:100]) == list(ranking["feature"][:100]), "the two sides disagree"
-    return time
+    for left in np.unique(np.geomspace(2, len(values), 60).astype(int)):
+        genes = values.loc[ranking["feature"][:left]].T.to_numpy()
+        weights = np.abs(SVC(kernel="linear", tol=1e-8).fit(genes - genes.mean(axis=0), labels).coef_[0])
+        assert weights[-1] - weights.min() < 1e-4 * weights.max(), "the two sides disagree"
+    search, matrix = RFE(SVC(kernel="linear"), n_features_to_select=1), np.ascontiguousarray(values.T)
+    return timed(lambda: search.fit(matrix, labels), 1)[0]
 
 
 def sklearn_top_50(values, labels, calls):

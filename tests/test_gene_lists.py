@@ -18,7 +18,7 @@ NAMES, SCORES = ["TP53", "007", "SET"], [13.5, -17, 2]
     [
         ("TP53\n007\nSET\nTP53\n", False),
         ("Gene Symbol\r\nTP53\r\n\r\n007 \r\nSET", False),
-        ("TP53, 007, SET\n".replace("007", '"007"').replace(", ", "\n"), False),
+        ("Plate 7\n0\tTP53\t13.5\n3\t007\t-17\n1\tSET\t2\n", True),
         ("0 TP53 CL1\n3 007 CL2\n1 SET CL2\n", False),
         ("0 TP53 13.5\n3 007 -17\n1 SET 2\n", True),
         ("0\tTP53\t13.5\n3\t007\t-17\n1\tSET\t2\n", True),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import dropwhile
 
 import numpy as np
 
@@ -23,9 +24,13 @@ def read_gene_list(path: FilePath) -> GeneList:
     width = max(len(row.cells) for row in rows)
     columns = [[row.cells[index] if index < len(row.cells) else "" for row in rows] for index in range(width)]
     named = _column_of_names(headings, columns)
-    if "" in columns[named] or (separator == " " and any(len(row.cells) < width for row in rows)):
-        line = next(row.line for row in rows if len(row.cells) < width or not row.cells[named])
-        raise GxdbError(f"{path}, line {line}: a cell is missing. Give every row the same columns.")
+    # Between spaces, a missing cell would shift the others.
+    if short := [
+        row
+        for row, name in zip(rows, columns[named], strict=True)
+        if not name or (separator == " " and len(row.cells) < width)
+    ]:
+        raise GxdbError(f"{path}, line {short[0].line}: a cell is missing. Give every row the same columns.")
     numeric = [
         index
         for index in range(width)
@@ -61,7 +66,8 @@ def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
     for index, row in enumerate(rows[:5]):
         if any(ID_HEADING.fullmatch(cell) and cell.upper() not in ("SET", "SETS", "REF") for cell in row.cells):
             return [cell.casefold() for cell in row.cells], rows[index + 1 :]
-    return [], rows
+    is_table = 2 * sum(len(row.cells) > 1 for row in rows) > len(rows)
+    return [], list(dropwhile(lambda row: is_table and len(row.cells) == 1, rows))
 
 
 def _column_of_names(headings: list[str], columns: list[list[str]]) -> int:
@@ -71,7 +77,7 @@ def _column_of_names(headings: list[str], columns: list[list[str]]) -> int:
         return min(
             next(index for index, heading in enumerate(headings) if ID_HEADING.fullmatch(heading)), len(columns) - 1
         )
-    is_minegene = len(columns) == 3 and all(map(str.isdigit, columns[0]))
+    is_minegene = len(columns) == 3 and 2 * sum(map(is_number, columns[0])) > len(columns[0])
     return 1 if is_minegene else next(index for index, cells in enumerate(columns) if any(cells))
 
 

@@ -29,6 +29,7 @@ class SortedFeatures:
     """Whether the value at this place is the last of its ties."""
     present: Ints
     """How many of each feature's values are not missing."""
+    distinct: Ints
 
 
 class Matrix:
@@ -84,7 +85,7 @@ class Matrix:
         samples, width = self.values.shape
         order = np.empty((width, samples), dtype=np.uint16 if samples <= 2**16 else np.int32)
         last = np.ones((width, samples), dtype=bool)
-        present = np.full(width, samples)
+        present, distinct = np.full((2, width), samples)
         complete = self.complete
 
         def sort(span: slice) -> None:
@@ -96,6 +97,7 @@ class Matrix:
             order[span] = np.argsort(values, axis=1)
             values.sort(axis=1)
             last[span, :-1] = values[:, :-1] != values[:, 1:]
+            distinct[span] = last[span].sum(axis=1)
 
         parallel.each(sort, parallel.spans(width, CHUNK // samples))
-        return SortedFeatures(order, last, present)
+        return SortedFeatures(order, last, present, distinct)

@@ -5,12 +5,13 @@ import numpy as np
 from gxdb.dataset import Floats, Ints
 
 DIGITS = 10
+_UNITS = 10.0 ** (DIGITS - 1 - np.arange(-280, 309))
 
 
 def rounded(values: Floats) -> Floats:
     """Ten significant digits, so that scores which differ only by rounding error are tied."""
     with np.errstate(all="ignore"):
-        unit = 10.0 ** (DIGITS - 1 - np.floor(np.log10(np.abs(values))))
+        unit = _UNITS.take(np.floor(np.log10(np.abs(values))).astype(int) + 280, mode="clip")
         result = np.rint(values * unit) / unit
     return np.where(np.isfinite(result), result, values)
 

@@ -92,5 +92,9 @@ def log_odds(log_likelihoods: Floats) -> Floats:
     """Each class against the others. Unlike probabilities these do not saturate, so they keep an AUC's order."""
     if log_likelihoods.shape[1] == 2:
         return log_likelihoods - log_likelihoods[:, ::-1]
-    others = np.where(np.eye(log_likelihoods.shape[1], dtype=bool), -np.inf, log_likelihoods[:, None, :])
-    return log_likelihoods - np.logaddexp.reduce(others, axis=2)
+    by_class = np.ascontiguousarray(log_likelihoods.T)
+    nothing = np.full((1, by_class.shape[1]), -np.inf)
+    before, after = (
+        np.logaddexp.accumulate(np.concatenate([nothing, rows[:-1]])) for rows in (by_class, by_class[::-1])
+    )
+    return (by_class - np.logaddexp(before, after[::-1])).T

@@ -22,12 +22,12 @@ class Vote(AdditivePredictor):
     fits_anything: ClassVar[bool] = False
 
     def decide(self, state: State, sums: Floats, features: Ints | int) -> Calls:
-        votes = sums / np.reshape(features, (-1, 1))
-        if votes.shape[1] == 1:
-            scores, strength, winner = votes * [-1, 1], np.abs(votes[:, 0]), votes[:, 0] > 0
+        votes = sums.T / features  # with the calls along the fast axis
+        if len(votes) == 1:
+            scores, strength, winner = np.concatenate([-votes, votes]), np.abs(votes[0]), votes[0] > 0
         else:
-            scores, strength, winner = votes, np.diff(np.sort(votes, axis=1))[:, -1] / 2, votes.argmax(axis=1)
-        return Calls(np.where(strength > max(self._band() - TIE, TIE), winner, NO_CALL), scores)
+            scores, strength, winner = votes, np.diff(np.sort(votes, axis=0)[-2:], axis=0)[0] / 2, votes.argmax(axis=0)
+        return Calls(np.where(strength > max(self._band() - TIE, TIE), winner, NO_CALL), scores.T)
 
     def _band(self) -> float:
         return 0

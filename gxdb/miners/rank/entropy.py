@@ -3,7 +3,6 @@
 import numpy as np
 
 from gxdb import parallel
-from gxdb.dataset import Floats
 from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.cohort import LEFT_OUT
 from gxdb.miners.core.levels import two_intervals
@@ -53,13 +52,26 @@ class InfoGain(Ranker):
             classes, columns = np.array(batch.classes[resample], dtype=np.int16), batch.columns(resample)
             sizes = np.bincount(classes[classes != LEFT_OUT])
             features = np.arange(len(ordered.order)) if columns is None else np.array(columns, dtype=np.int64)
-            gains: Floats = np.empty(len(features))
+            gains, promising = np.zeros(len(features)), np.arange(len(features))
+            if len(sizes) == 2 and sizes.prod() < 10 * len(features):  # or else its table costs more than it saves
+                promising = promising[
+                    cuts.may_be_cut(ordered.order, ordered.distinct, ordered.present, classes, sizes, table, features)
+                ]
+            found = np.empty(len(promising))
             parallel.each(
                 lambda span: cuts.information_gains(
-                    ordered.order, ordered.last, ordered.present, classes, sizes, table, features[span], gains[span]
+                    ordered.order,
+                    ordered.last,
+                    ordered.present,
+                    classes,
+                    sizes,
+                    table,
+                    features[promising[span]],
+                    found[span],
                 ),
-                parallel.spans(len(features), 2 * CHUNK // len(classes)),
+                parallel.spans(len(promising), 2 * CHUNK // len(classes)),
             )
+            gains[promising] = found
             return Ranking(gains)
 
         return batch.each(rank)

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from gxdb.dataset import Ints
+from gxdb.dataset import Floats, Ints
 from gxdb.miners.core.curve import Curve
 from gxdb.miners.select.base import Candidates, Evaluator, Selection, Selector, WrapperSelector
 
-TILE = 16
-"""Where sets are cheap to score, this many steps in each direction are scored ahead in one call."""
+LOOK_AHEAD = 48
+"""Where sets are cheap to score, this many steps are guessed and scored in one call."""
+MOVES = np.array([[1, 0], [0, 1], [1, 1]])
 
 
 class TopSigned(Selector):
@@ -65,26 +66,37 @@ class GroupWalk(WrapperSelector):
     def search(self, candidates: Candidates, evaluator: Evaluator) -> Selection:
         groups = candidates.signed_groups()
         grid = _Grid(groups, evaluator)
-        path = list(self._walk(grid))
-        if not path:
+        if not grid.corner.any():
             return Selection(np.empty(0, dtype=int))
-        up, down = max(path, key=grid.merit)
-        accuracies, sizes = np.array([grid.merit(place) for place in path]).T
+        places, accuracies = map(np.concatenate, zip(*self._walk(grid), strict=True))
+        up, down = places[grid.merits(places, accuracies).argmax()]
         chosen = candidates.ranked((groups != 0) & (groups <= up) & (groups >= -down))
-        return Selection(chosen, [Curve("path", -sizes, accuracies)])
+        return Selection(chosen, [Curve("path", grid.sizes(places), accuracies)])
 
-    def _walk(self, grid: "_Grid") -> Iterator[tuple[int, int]]:
-        step = self.direction
-        up, down = (0, 0) if step > 0 else grid.corner
+    def _walk(self, grid: "_Grid") -> Iterator[tuple[Ints, Floats]]:
+        """Stretches of the path, with their accuracies.
+
+        It guesses that the last move repeats, scores all three moves along that line, and goes as far as it was right.
+        """
+        moves = self.direction * MOVES
+        guess = moves[-1] if self.direction < 0 else moves[0]  # ties go to fewer genes
+        here = 0 * grid.corner if self.direction > 0 else grid.corner
+        if here.any():
+            yield here[None], grid.accuracies(here[None])
+        ahead = np.arange(LOOK_AHEAD if grid.is_cheap else 1)
         while True:
-            if up or down:
-                yield up, down
-            moves = [
-                place for place in ((up + step, down), (up, down + step), (up + step, down + step)) if place in grid
-            ]
-            if not moves:
+            options = here + ahead[:, None, None] * guess + moves
+            possible = ((options >= 0) & (options <= grid.corner)).all(axis=2) & options.any(axis=2)
+            if not possible[0].any():
                 return
-            up, down = max(moves, key=grid.merit)
+            accuracies, merits = np.full((2, *possible.shape), -np.inf)
+            accuracies[possible] = grid.accuracies(options[possible])
+            merits[possible] = grid.merits(options[possible], accuracies[possible])
+            best = merits.argmax(axis=1)
+            goes_on = (moves[best[:-1]] == guess).all(axis=1) & possible[1:].any(axis=1)
+            steps = ahead[: np.append(goes_on, False).argmin() + 1]
+            yield options[steps, best[steps]], accuracies[steps, best[steps]]
+            here, guess = options[steps[-1], best[steps[-1]]], moves[best[steps[-1]]]
 
 
 class EliminateGroups(GroupWalk):
@@ -121,7 +133,7 @@ class BillySelection(WrapperSelector):
         sets = evaluator.sets(groups)
         taken, accuracies, current, following = list[int](), [0.0], 0 * sets.vectors[:1], 0
         while following < len(sets.vectors) and accuracies[-1] < 1:
-            trials = current + sets.vectors[following : following + (TILE * TILE if sets.are_cheap else 1)]
+            trials = current + sets.vectors[following : following + (4 * LOOK_AHEAD if sets.are_cheap else 1)]
             scores = sets.accuracies(trials)
             better = np.flatnonzero(scores > accuracies[-1])[:1]
             if len(better):
@@ -134,30 +146,27 @@ class BillySelection(WrapperSelector):
 
 
 class _Grid:
-    """Accuracies and sizes by the numbers of positive and negative groups, scored when they are first needed."""
+    """The sets by their places: rows of the numbers of positive and of negative groups."""
 
     def __init__(self, groups: Ints, evaluator: Evaluator) -> None:
         positives, negatives = int(groups.max(initial=0)), -int(groups.min(initial=0))
-        self.corner = positives, negatives
+        self.corner = np.array([positives, negatives])
         numbered = np.where(groups < 0, positives - groups, groups) - 1
         self._sets = evaluator.sets(numbered)
-        self._tile = TILE if self._sets.are_cheap else 1
+        self.is_cheap = self._sets.are_cheap
         self._up, self._down = map(_running_totals, np.split(self._sets.vectors, [positives]))
         sizes = np.bincount(numbered[numbered >= 0], minlength=positives + negatives)
-        self._up_sizes, self._down_sizes = (_running_totals(side).tolist() for side in np.split(sizes, [positives]))
-        self._tiles: dict[tuple[int, int], list[list[float]]] = {}
+        self._up_sizes, self._down_sizes = map(_running_totals, np.split(sizes, [positives]))
 
-    def __contains__(self, place: tuple[int, int]) -> bool:
-        return 0 <= place[0] <= self.corner[0] and 0 <= place[1] <= self.corner[1] and place != (0, 0)
+    def accuracies(self, places: Ints) -> Floats:
+        return self._sets.accuracies(self._up[places[:, 0]] + self._down[places[:, 1]])
 
-    def merit(self, place: tuple[int, int]) -> tuple[float, int]:
-        """Accuracy first, and then fewness of genes."""
-        (up, down), size = place, self._tile
-        corner = up - up % size, down - down % size
-        if corner not in self._tiles:
-            vectors = self._up[corner[0] : corner[0] + size, None] + self._down[corner[1] : corner[1] + size]
-            self._tiles[corner] = self._sets.accuracies(vectors).tolist()
-        return self._tiles[corner][up % size][down % size], -self._up_sizes[up] - self._down_sizes[down]
+    def sizes(self, places: Ints) -> Ints:
+        return self._up_sizes[places[:, 0]] + self._down_sizes[places[:, 1]]
+
+    def merits(self, places: Ints, accuracies: Floats) -> Floats:
+        """Accuracy first, and then fewness of genes. Within gxdb's limits, no size outweighs one sample."""
+        return accuracies - self.sizes(places) * 1e-13
 
 
 def _running_totals(rows: NDArray[Any]) -> NDArray[Any]:
