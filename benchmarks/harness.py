@@ -39,7 +39,7 @@ def data(size, missing=0.0, classes=2):
         values, labels = chiaretti()
     else:
         genes, samples = map(int, size.split("x"))
-        dataset, _ = simulate(genes, samples, markers=40, classes=classes, effect=0.6, seed=1)
+        dataset = simulate(genes=genes, samples=samples, markers=40, classes=classes, effect=0.6, seed=1)
         values = pd.DataFrame(dataset.values.T, dataset.features.names, dataset.samples)
         labels = pd.Series(dataset.labels["class"])
     if missing:

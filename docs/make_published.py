@@ -31,7 +31,7 @@ samples. This page is written by `python docs/make_published.py DATA_FOLDER`.
 
 ## SVD + information gain
 
-Vural and Subaşı's paper (Modeling of Artificial Intelligence 2015, volume 6, issue 2) reduces the genes by SVD and
+Vural and Subasi's paper (Modeling of Artificial Intelligence 2015, volume 6, issue 2) reduces the genes by SVD and
 keeps the components that have any information gain. `gxdb run NAME svd info-gain` gives its Table 2 to three decimals
 on these five data sets, which a test checks. Its lung data could not be had whole. Below, gxdb runs `{SELECTION}` and
 then `svm`, `mlp` or `forest`, all with their defaults.

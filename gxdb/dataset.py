@@ -119,3 +119,16 @@ class Dataset:
     samples: list[str]
     scale: str
     labels: Labels = field(default_factory=dict)
+    markers: Ints | None = None
+    """For simulated data, the positions of the features that truly differ."""
+
+
+def averaged_by(values: Floats, groups: Ints) -> Floats:
+    """The mean of the columns of each group from 0, leaving out missing values and the group -1."""
+    order = np.argsort(groups, kind="stable")[np.count_nonzero(groups < 0) :]
+    values, starts = values[:, order], np.flatnonzero(np.diff(groups[order], prepend=-1))
+    if len(starts) == len(order):
+        return values
+    present = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.add.reduceat(np.where(present, values, 0), starts, axis=1) / np.add.reduceat(present, starts, axis=1)

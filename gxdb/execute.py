@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 from gxdb.errors import GxdbError
 from gxdb.miners import ListMiner, Miner, RankNormal
-from gxdb.runner.analysis import Progress, analyse
+from gxdb.runner.analysis import analyse
 from gxdb.runner.default import default_steps
 from gxdb.runner.merging import merge
 from gxdb.runner.options import Options
+from gxdb.runner.progress import Report
 from gxdb.runner.recipe import Recipe
 from gxdb.runner.syntax import parse
 from gxdb.store import experiments, lists
@@ -19,7 +20,7 @@ from gxdb.store.runs import store_run
 
 
 def execute(
-    store: Store, experiment: str, steps: Sequence[Miner], options: Options, progress: Progress | None = None
+    store: Store, experiment: str, steps: Sequence[Miner], options: Options, progress: Report | None = None
 ) -> tuple[int, list[str]]:
     """Returns the stored run's id and notes. Without steps, the default recipe runs."""
     started_at = datetime.now(UTC)

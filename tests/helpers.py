@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import gxdb
+from gxdb import miners
+
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -61,3 +64,28 @@ def each_fold(run):
     samples = sorted((each["sample"] for each in run.rows("gx_run_samples", role="train").records()), key=str.casefold)
     for _, fold in predictions.groupby(["repeat", "fold"]):
         yield ~np.isin(samples, fold["sample"]), fold
+
+
+def transformed(steps, matrix, scale="log2", training=None, **labels):
+    """Features x samples as a predictor would get them after these steps, which learn from the `training` columns."""
+    seen = {}
+
+    class Recorder(miners.Predictor):
+        name = "recorder"
+        takes_missing = True
+
+        def fit(self, train):
+            self.predict({}, train)
+            return {}
+
+        def predict(self, state, samples):
+            for name, row in zip(samples.names, samples.values, strict=True):
+                seen.setdefault(name, pd.Series(row, samples.features))  # the fit on all training samples comes first
+            return np.zeros((len(samples), 2))
+
+    split = "train" if training is None else np.where(training, "train", "test")
+    sheet = pd.DataFrame({"class": np.arange(matrix.shape[1]) % 2, "split": split, **labels}, matrix.columns)
+    gxdb.connect("sqlite://").import_data(matrix, sheet, "e", scale=scale).run(
+        [steps, Recorder()], validate="kfold:k=3,repeats=1"
+    )
+    return pd.DataFrame(seen)[matrix.columns]

@@ -97,7 +97,7 @@ def test_run_and_show_agree_and_state_the_contrast(lab, cli):
     ran = cli("run", "e", "t", "top:n=5", "knn", "--case", "A")
     assert ran.out == cli("show", "1").out == f"{lab.run(1)}\n"
     assert "a (case) minus b (control)" in ran.out and "balanced_accuracy" in ran.out
-    assert cli("show", "1", "--json").json["recipe"] == "t:welch=false top:n=5 knn:k=3"
+    assert cli("show", "1", "--json").json["recipe"] == "t:centre=mean,welch=false top:n=5 knn:k=3"
     assert "no run 2" in cli("show", "2").err
 
 
@@ -126,7 +126,7 @@ def test_list_describe_label_and_delete(lab, cli, monkeypatch):
     assert cli("describe", "e", "--json").json["labels"]["class"] == {"a": 11, "b": 13}
     assert cli("describe", "e", "s000", "--json").json["runs"] == [1]
     assert cli("scale", "e", "linear").status == 0 and "linear" in cli("describe", "e").out
-    assert "t:welch=false" in cli("list", "runs", "e").out
+    assert "t:centre=mean,welch=false" in cli("list", "runs", "e").out
 
     for answer, status in (("", 1), ("n\n", 1), ("y\n", 0)):
         monkeypatch.setattr(sys, "stdin", io.StringIO(answer))

@@ -41,6 +41,16 @@ SETTINGS = {
     "forest-importance": ["forest-importance:trees=5"],
     "mlp": ["mlp:hidden=3+2,iterations=10"],
     **{name: [f"{name}:named=any"] for name in ("list", "in-list", "stored-ranking")},
+    "significant": ["significant:p=0.2,fold=1.01"],
+    "jackknife": ["jackknife:t=1,count=3", "jackknife:n=5"],
+    "rcfv": ["rcfv:repeats=4,steps=6"],
+    "sam": ["sam:permutations=20"],
+    "moderated-t": ["moderated-t", "moderated-t:trend=true,covariates=batch"],
+    "j5": ["j5", "j5:centre=trimmed,trim=0.2"],
+    "scale-array": ["scale-array", "scale-array:by=trimmed,low=0.1,high=0.8"],
+    "min-max": ["min-max", "min-max:per=gene"],
+    "hierarchical": ["hierarchical", "hierarchical:of=genes,linkage=neighbour-joining,distance=pearson"],
+    "bootstrap": ["bootstrap:repeats=60"],
     "svm": ["svm", "svm:kernel=rbf"],
 }
 BUILT_IN = [step for name in registry.built_in() for step in SETTINGS.get(name, [name])]
@@ -50,9 +60,8 @@ BUILT_IN = [step for name in registry.built_in() for step in SETTINGS.get(name, 
 def test_built_in_miners_conform(step):
     """Among the checks: a batch of folds equals single fits, and held-out samples change nothing."""
     (miner,) = parse(step)
-    gxdb.check_miner(
-        miner, before="discretize" if step.startswith("nom") else "impute" if miner.kind == "select" else ()
-    )
+    before = "discretize" if step.startswith("nom") else "impute" if miner.kind == "select" else ""
+    gxdb.check_miner(miner, before=before + " sam" * (step == "best-tp"))
     assert parse(str(miner)) == [miner]
 
 
@@ -233,12 +242,7 @@ def test_clusters_and_trees_are_stored_and_validated(db):
     tree = db.sql("SELECT left_node, right_node, height, size FROM gx_trees ORDER BY node")
     assert_close(tree, hierarchy.ward(values))
     assert adjusted_rand_score(run.clusters.cluster, hierarchy.fcluster(tree, 2, "maxclust")) == 1
-    folds = [~np.isin(experiment.samples["sample"], held_out) for _, held_out in run.folds.groupby("fold")["sample"]]
-    expected = [
-        adjusted_rand_score(classes[rows], hierarchy.fcluster(hierarchy.ward(values[rows]), 2, "maxclust"))
-        for rows in folds
-    ]
-    assert_close(metric(run, "adjusted_rand").value, np.mean(expected))
+    assert_close(metric(run, "adjusted_rand").value, adjusted_rand_score(classes, run.clusters.cluster))
     genes = experiment.run(outside.Ward(of="genes")).clusters
     assert list(genes.member) == list(experiment.values.index)
     assert adjusted_rand_score(genes.cluster, hierarchy.fcluster(hierarchy.ward(values.T), 2, "maxclust")) == 1

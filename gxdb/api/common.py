@@ -26,6 +26,10 @@ NUMBER_COLUMNS = {
     "confidence",
     "lift",
     "loading",
+    "std_error",
+    "maxt_p",
+    "influence",
+    "support",
     "train_share",
 }
 

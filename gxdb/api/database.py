@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from gxdb.api import gene_lists
 from gxdb.api.common import Confirm, delete, frame, read, tell
@@ -12,12 +12,13 @@ from gxdb.api.run import Run
 from gxdb.errors import GxdbError, counted
 from gxdb.formats import reading
 from gxdb.report.progress import progress_bar
+from gxdb.simulation import simulate
 from gxdb.store import experiments, lists, schema
 from gxdb.store.bulk import refresh_statistics
 from gxdb.store.connection import Address, Store
 from gxdb.store.deletion import Deletion, plan_gene_list
 from gxdb.store.importing import store_dataset
-from gxdb.store.query import Rows, run_sql, view_columns
+from gxdb.store.query import Rows, gene_name, run_sql, view_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -110,6 +111,14 @@ class Database:
         tell([*incoming.notes, *outcome.notes])
         return Experiment(self._store, name)
 
+    def simulate(self, name: str, **settings: Any) -> Experiment:
+        """Store a simulated experiment with its true marker genes. The settings are the options of `gxdb simulate`."""
+        return self.import_data(simulate(**settings), name=name)
+
+    def gene(self, symbol: str) -> "pd.DataFrame":
+        """Where a gene is differentially expressed: its rows of gx_gene_summary."""
+        return frame(self.gene_rows(symbol))
+
     def experiment(self, name: str) -> Experiment:
         with self._store.reading() as connection:
             return Experiment(self._store, experiments.find(connection, name).name)
@@ -185,6 +194,11 @@ class Database:
 
     def experiment_rows(self) -> Rows:
         return read(self._store, "gx_experiments", ["experiment"])
+
+    def gene_rows(self, symbol: str) -> Rows:
+        with self._store.reading() as connection:
+            name = gene_name(connection, symbol)
+        return read(self._store, "gx_gene_summary", ["experiment", "label", "case_class", "control_class"], gene=name)
 
     def gene_list_rows(self, name: str | None = None) -> Rows:
         """One list's entries or, without a name, the lists."""

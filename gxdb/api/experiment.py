@@ -4,16 +4,19 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from gxdb import parallel
 from gxdb.api.common import Confirm, delete, frame, read, tell
 from gxdb.api.run import Run
 from gxdb.dataset import SCALES, in_order
-from gxdb.errors import unknown
+from gxdb.errors import GxdbError, unknown
 from gxdb.execute import execute
 from gxdb.formats.reading import as_sheet
 from gxdb.formats.recipe_file import read_recipe
+from gxdb.formats.scale import guess_scale
 from gxdb.formats.text import FilePath
 from gxdb.report.progress import progress_bar
 from gxdb.report.summaries import experiment_text
+from gxdb.runner import quality
 from gxdb.runner.options import Options
 from gxdb.runner.syntax import Steps, parse
 from gxdb.store import deletion, experiments
@@ -41,7 +44,7 @@ class Experiment:
         """Run a recipe and store its results. Without steps, the default recipe runs.
 
         The options are those of `gxdb run`: `validate`, `label`, `case`, `classes`, `ignore_split`, `merge`, `test`,
-        `seed` and `threads`. `recipe` is a TOML file of steps and options; the others overrule it.
+        `permutations`, `seed` and `threads`. `recipe` is a TOML file of steps and options, which those overrule.
         """
         saved_steps, saved_options = read_recipe(recipe) if recipe else ((), {})
         given = {key: value for key, value in options.items() if value is not None and value != ()}
@@ -88,6 +91,16 @@ class Experiment:
         }
         labels = {label: {value: counts[value] for value in in_order(counts)} for label, counts in tallies.items()}
         return about | {"missing": missing, "labels": labels}
+
+    def check(self, label: str = "class") -> dict[str, Any]:
+        """What `gxdb check` prints: each array's distribution, the arrays' spread, group correlations and findings."""
+        with self._store.reading() as connection:
+            dataset = experiments.load(connection, self.name).dataset
+        if not dataset.samples:
+            raise GxdbError(f"The experiment {self.name!r} has no samples to check.")
+        with progress_bar("Checking"):
+            found = parallel.with_threads(None, lambda: quality.check(dataset, label, guess_scale(dataset.values)))
+        return {"experiment": self.name} | found
 
     def sample(self, name: str) -> dict[str, Any]:
         """One sample: its version, its labels and the runs that used it."""

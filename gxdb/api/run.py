@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from gxdb.api.common import Confirm, delete, frame, read
 from gxdb.dataset import in_order
 from gxdb.errors import GxdbError
+from gxdb.report.newick import newick
 from gxdb.report.summaries import run_text
 from gxdb.runner.scoring import LEARNING_METRICS
 from gxdb.store.connection import Store
@@ -29,6 +30,9 @@ ORDER = {
     "gx_folds": ("repeat", "fold", "sample"),
     "gx_curves": ("position",),
     "gx_clusters": ("node",),
+    "gx_trees": ("node",),
+    "gx_sam": ("step", "case_class", "delta"),
+    "gx_ranking_statistics": ("step", "case_class", "statistic"),
     "gx_rules": ("rule_id",),
     "gx_notes": ("position",),
 }
@@ -56,6 +60,9 @@ class Run:
     folds = _View("gx_folds")
     curves = _View("gx_curves")
     clusters = _View("gx_clusters")
+    tree = _View("gx_trees")
+    sam = _View("gx_sam")
+    statistics = _View("gx_ranking_statistics")
     rules = _View("gx_rules")
 
     def __init__(self, store: Store, run_id: int) -> None:
@@ -89,7 +96,6 @@ class Run:
     def summary(self, top: int = 10) -> Record:
         """What `gxdb show` prints, as plain data. Lists of features and rules stop at `top`."""
         info, selection, rules = self.info(), self.rows("gx_selections").records(), self.rows("gx_rules").records()
-        sizes = Counter(each["cluster"] for each in self.rows("gx_clusters").records())
         new = self.rows("gx_predictions", stage="new").records()
         return info | {
             "samples": self._sample_counts(info["label"]),
@@ -101,12 +107,20 @@ class Run:
                 _without(each, "run_id", "step", "stage", "class_name", "position")
                 for each in self.rows("gx_curves", curve=LEARNING_CURVES).records()
             ],
-            "clusters": [{"cluster": cluster, "members": size} for cluster, size in sizes.most_common(top)],
+            "statistics": [_without(each, "run_id") for each in self.rows("gx_ranking_statistics").records()],
+            "sam": [_without(each, "run_id", "step") for each in self.rows("gx_sam").records()],
+            "clusters": self._cluster_sizes(info["experiment"], info["label"] or "class"),
             "rule_count": len(rules),
             "rules": [_without(each, "run_id") for each in rules[:top]],
             "new": [{key: each[key] for key in ("sample", "predicted", "score")} for each in new],
             "notes": self.notes,
         }
+
+    def newick(self) -> str:
+        """The run's tree, with branch lengths and any bootstrap support."""
+        if not (merges := self.rows("gx_trees").records()):
+            raise GxdbError(f"Run {self.id} has no tree. End a recipe with hierarchical to make one.")
+        return newick([each["member"] for each in self.rows("gx_clusters").records()], merges)
 
     def delete(self, confirm: Confirm | None = None) -> Deletion | None:
         """Delete the run and its results. Its number is never used again."""
@@ -125,6 +139,29 @@ class Run:
         }
         return {role: tally for role, tally in by_role.items() if tally}
 
+    def _cluster_sizes(self, experiment: str, label: str) -> list[Record]:
+        """The largest clusters, each with its first members and, for samples, their classes as they are now."""
+        members: dict[int, list[Record]] = {}
+        for each in self.rows("gx_clusters").records():
+            members.setdefault(each["cluster"], []).append(each)
+        labels = read(self._store, "gx_labels", experiment=experiment, label=label).records() if members else []
+        class_of = {each["sample"]: each["value"] for each in labels}
+        return [
+            {
+                "cluster": cluster,
+                "size": len(rows),
+                "classes": dict(
+                    Counter(
+                        class_of[row["member"]]
+                        for row in rows
+                        if row["feature_id"] is None and row["member"] in class_of
+                    ).most_common()
+                ),
+                "first_members": [row["member"] for row in rows[:5]],
+            }
+            for cluster, rows in sorted(members.items(), key=lambda each: -len(each[1]))[:20]
+        ]
+
     def _with_scores(self, selection: list[Record]) -> list[Record]:
         """Each selected feature with its numbers from the last step that ranked it, where it ranked best."""
         ranked = (
@@ -137,7 +174,7 @@ class Run:
             for each in selection:
                 if each["gene"] is None:
                     each["leading_genes"] = " ".join(leading_genes(connection, each["feature_id"], 4)) or None
-        numbers = ("case_class", "score", "log2_fc", "p_value", "q_value")
+        numbers = ("case_class", "score", "log2_fc", "p_value", "q_value", "maxt_p")
         return [
             _without(each, "run_id") | {key: best.get(each["feature_id"], {}).get(key) for key in numbers}
             for each in selection

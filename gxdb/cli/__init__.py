@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from gxdb.cli import analysis, data, database, demo, gene_lists
+from gxdb.cli import analysis, data, database, demo, exploring, gene_lists
 from gxdb.cli.common import database_options
 from gxdb.errors import GxdbError
 from gxdb.version import VERSION
@@ -18,7 +18,14 @@ def gxdb() -> None:
     """Stored, validated gene-expression analyses inside your own SQL database. Start with `gxdb demo`."""
 
 
-for command in (*analysis.COMMANDS, *data.COMMANDS, *database.COMMANDS, demo.demo, gene_lists.gene_list):
+for command in (
+    *analysis.COMMANDS,
+    *data.COMMANDS,
+    *database.COMMANDS,
+    *exploring.COMMANDS,
+    demo.demo,
+    gene_lists.gene_list,
+):
     gxdb.add_command(command)
 
 

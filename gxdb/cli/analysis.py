@@ -28,6 +28,7 @@ top_option = click.option(
 @click.option("--ignore-split", is_flag=True, default=None, help="Train on the samples labelled test too.")
 @click.option("--merge", metavar="EXPERIMENT", multiple=True, help="Train on this experiment too, merged by gene.")
 @click.option("--test", metavar="EXPERIMENT", multiple=True, help="Test the final fit on this experiment.")
+@click.option("--permutations", type=int, metavar="N", help="Give the last ranker p-values from N permutations.")
 @click.option("--seed", type=int, help="Seeds the folds and every random step. [default: 0]")
 @click.option("--threads", type=int, help="Results don't depend on it. [default: all cores]")
 @click.option("--recipe", metavar="FILE.toml", help="Read steps and options from a file.")

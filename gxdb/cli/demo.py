@@ -17,7 +17,8 @@ def demo(name: str, as_json: bool) -> None:
     from gxdb.report.summaries import run_text
     from gxdb.simulation import simulate
 
-    dataset, markers = simulate()
+    dataset = simulate()
+    markers = [dataset.features.names[position] for position in ([] if dataset.markers is None else dataset.markers)]
     database = open_database(create=True)
     if name in [row[0] for row in database.experiment_rows().rows]:
         experiment = database.experiment(name)

@@ -4,6 +4,9 @@ A miner takes arrays and returns typed results. It writes no SQL, reads no files
 """
 
 from gxdb.miners.cluster.base import Clusterer, Clustering
+from gxdb.miners.cluster.hierarchical import Hierarchical
+from gxdb.miners.cluster.kmeans import DiscreteKMeans, GedaKMeans, KMeans
+from gxdb.miners.cluster.spanning_tree import GTCMST
 from gxdb.miners.core.curve import Curve
 from gxdb.miners.core.gene_list import ListMiner
 from gxdb.miners.core.miner import Miner, State
@@ -12,7 +15,7 @@ from gxdb.miners.core.samples import Samples, Training
 from gxdb.miners.filter.base import Filter, MomentFilter, SampleFilter
 from gxdb.miners.filter.differences import FoldMeansFilter, FoldSamplesFilter, WilcoxonFilter
 from gxdb.miners.filter.listed import ListFilter
-from gxdb.miners.filter.unsupervised import MissingFilter, MissingSampleFilter, VarianceFilter
+from gxdb.miners.filter.unsupervised import BestFeature, MissingFilter, MissingSampleFilter, VarianceFilter
 from gxdb.miners.group.base import Grouper
 from gxdb.miners.group.maxmin import MaxMin
 from gxdb.miners.pattern.base import Item, Pattern, PatternMiner
@@ -24,55 +27,90 @@ from gxdb.miners.predict.kmeans import KMeansVote
 from gxdb.miners.predict.knn import KNN
 from gxdb.miners.predict.lda import DiagonalLDA, ShrinkageLDA
 from gxdb.miners.predict.mlp import MLP
+from gxdb.miners.predict.nesting import Nesting
 from gxdb.miners.predict.svm import SVM
 from gxdb.miners.predict.votes import Discretized, Nom01Vote, Nom1NVote
-from gxdb.miners.rank.anova import FTest
+from gxdb.miners.rank.anova import BetweenOverWithin, FTest
 from gxdb.miners.rank.base import Ranker, TwoClassRanker
 from gxdb.miners.rank.classifiers import ForestImportance, OneGene
 from gxdb.miners.rank.entropy import Entropy, InfoGain
+from gxdb.miners.rank.geda import J5, MeanOfRatios, RatioOfMeans, Separability, WeightedSeparability
 from gxdb.miners.rank.means import SignalToNoise, TTest
+from gxdb.miners.rank.moderated import ModeratedF, ModeratedT
 from gxdb.miners.rank.nominal import Nom01, Nom1N
-from gxdb.miners.rank.ranking import Ranking, Scores
+from gxdb.miners.rank.ranking import Effect, Ranking, Scores
 from gxdb.miners.rank.rfe import SVMRFE
+from gxdb.miners.rank.sam import SAM
 from gxdb.miners.rank.stored import StoredRanking
 from gxdb.miners.rank.wilcoxon import Wilcoxon
-from gxdb.miners.select.base import Candidates, Evaluator, FeatureSets, Selection, Selector, WrapperSelector
+from gxdb.miners.select.base import (
+    Candidates,
+    Evaluator,
+    FeatureSets,
+    Reranker,
+    ResamplingSelector,
+    Selection,
+    Selector,
+    WrapperSelector,
+)
 from gxdb.miners.select.cuts import Threshold, Top
 from gxdb.miners.select.groups import AddGroups, BillySelection, EliminateGroups, TopSigned
 from gxdb.miners.select.listed import ListSelector
+from gxdb.miners.select.resampled import MDSS, RCFV, Jackknife
+from gxdb.miners.select.significance import BestTruePositives, Significant
 from gxdb.miners.select.stepwise import Backward, Forward
+from gxdb.miners.transform.arrays import GlobalMeanAdjustment, MedianCentre, MedianMean, MinimumMean, MinMax, ScaleArray
 from gxdb.miners.transform.base import Derivation, Transform
+from gxdb.miners.transform.combat import ComBat
+from gxdb.miners.transform.counts import TMM
 from gxdb.miners.transform.discretize import Discretize
+from gxdb.miners.transform.genes import AverageGenes
 from gxdb.miners.transform.impute import Impute
+from gxdb.miners.transform.neighbours import KNNImpute
+from gxdb.miners.transform.quantile import QuantileNormalise
 from gxdb.miners.transform.standardise import RankNormal, ZScore
 from gxdb.miners.transform.svd import SVD
 from gxdb.miners.transform.values import Clip, Log
 from gxdb.miners.validate.base import Design, Fold, Validator
+from gxdb.miners.validate.bootstrap import GeneBootstrap
 from gxdb.miners.validate.resampling import Holdout, KFold, LeaveOneOut
 from gxdb.parallel import checkpoint
 
 __all__ = [
+    "GTCMST",
+    "J5",
     "KNN",
+    "MDSS",
     "MLP",
     "NO_CALL",
+    "RCFV",
+    "SAM",
     "SVD",
     "SVM",
     "SVMRFE",
+    "TMM",
     "AddGroups",
     "AdditivePredictor",
+    "AverageGenes",
     "Backward",
+    "BestFeature",
+    "BestTruePositives",
+    "BetweenOverWithin",
     "BillySelection",
     "Calls",
     "Candidates",
     "Clip",
     "Clusterer",
     "Clustering",
+    "ComBat",
     "Curve",
     "Derivation",
     "Design",
     "DiagonalLDA",
+    "DiscreteKMeans",
     "Discretize",
     "Discretized",
+    "Effect",
     "EliminateGroups",
     "Entropy",
     "Evaluator",
@@ -85,25 +123,40 @@ __all__ = [
     "Forest",
     "ForestImportance",
     "Forward",
+    "GedaKMeans",
+    "GeneBootstrap",
+    "GlobalMeanAdjustment",
     "Grouper",
+    "Hierarchical",
     "Holdout",
     "Impute",
     "InfoGain",
     "Item",
+    "Jackknife",
     "KFold",
+    "KMeans",
     "KMeansVote",
+    "KNNImpute",
     "LeaveOneOut",
     "ListFilter",
     "ListMiner",
     "ListSelector",
     "Log",
     "MaxMin",
+    "MeanOfRatios",
+    "MedianCentre",
+    "MedianMean",
+    "MinMax",
     "Miner",
+    "MinimumMean",
     "MissingFilter",
     "MissingSampleFilter",
+    "ModeratedF",
+    "ModeratedT",
     "MomentFilter",
     "Moments",
     "NaiveBayes",
+    "Nesting",
     "Nom01",
     "Nom01Vote",
     "Nom1N",
@@ -112,16 +165,23 @@ __all__ = [
     "Pattern",
     "PatternMiner",
     "Predictor",
+    "QuantileNormalise",
     "RankNormal",
     "Ranker",
     "Ranking",
+    "RatioOfMeans",
+    "Reranker",
+    "ResamplingSelector",
     "SampleFilter",
     "Samples",
+    "ScaleArray",
     "Scores",
     "Selection",
     "Selector",
+    "Separability",
     "ShrinkageLDA",
     "SignalToNoise",
+    "Significant",
     "State",
     "StoredRanking",
     "TTest",
@@ -133,6 +193,7 @@ __all__ = [
     "TwoClassRanker",
     "Validator",
     "VarianceFilter",
+    "WeightedSeparability",
     "Wilcoxon",
     "WilcoxonFilter",
     "WrapperSelector",

@@ -36,6 +36,7 @@ class Experiment(Base):
     name: Mapped[str] = mapped_column(unique=True)
     scale: Mapped[str]
     feature_count: Mapped[int]
+    is_simulated: Mapped[bool]
     created_at: Mapped[datetime]
 
 
@@ -65,6 +66,16 @@ class Feature(Base):
     gene: Mapped[str | None] = mapped_column(ForeignKey("gxdb_genes.name"))
     block: Mapped[int | None]
     slot: Mapped[int | None]
+    level: Mapped[float | None]
+    """Its mean when it was imported, by which a summary picks a gene's feature without looking at any label."""
+
+
+class Marker(Base):
+    """A feature of a simulated experiment that truly differs between the classes."""
+
+    __tablename__ = "gxdb_markers"
+
+    feature_id: Mapped[int] = part_of("features", type_=BigKey, primary_key=True, autoincrement=False)
 
 
 class Sample(Base):

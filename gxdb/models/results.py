@@ -16,6 +16,18 @@ class Ranking(Base):
     step: Mapped[int]
     case_class: Mapped[str | None]
     control_class: Mapped[str | None]
+    cases: Mapped[int | None]
+    controls: Mapped[int | None]
+    describes_genes: Mapped[bool]
+    """It sets a case against a control, on this experiment's own genes, so a summary by gene may draw on it."""
+
+
+class RankingStatistic(Base):
+    __tablename__ = "gxdb_ranking_statistics"
+
+    ranking_id: Mapped[int] = part_of("rankings", primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[float | None]
 
 
 class RankedFeature(Base):
@@ -35,6 +47,8 @@ class RankedFeature(Base):
     p_value: Mapped[float | None]
     q_value: Mapped[float | None]
     log2_fc: Mapped[float | None]
+    std_error: Mapped[float | None]
+    maxt_p: Mapped[float | None]
     feature_group: Mapped[int | None]
 
 
@@ -144,6 +158,7 @@ class ClusterMember(Base):
     sample_id: Mapped[int | None] = refers_to("samples")
     feature_id: Mapped[int | None] = refers_to("features")
     cluster: Mapped[int]
+    influence: Mapped[float | None]
 
 
 class Merge(Base):
@@ -156,6 +171,9 @@ class Merge(Base):
     right_node: Mapped[int]
     height: Mapped[float | None]
     size: Mapped[int]
+    left_length: Mapped[float | None]
+    right_length: Mapped[float | None]
+    support: Mapped[float | None]
 
 
 class Rule(Base):

@@ -21,6 +21,8 @@ class Run(Base):
     case_class: Mapped[str | None]
     control_class: Mapped[str | None]
     seed: Mapped[int] = mapped_column(BigInteger)
+    permutations: Mapped[int | None]
+    confounding: Mapped[str | None]
     status: Mapped[str]
     job: Mapped[str | None]
     feature_count: Mapped[int | None]

@@ -14,6 +14,13 @@ _RANKED = """gxdb_rankings k CROSS JOIN gxdb_experiments e CROSS JOIN gxdb_featu
     WHERE e.id = k.experiment_id AND f.experiment_id = e.id AND x.ranking_id = k.id AND x.feature_id = f.id"""
 _SELECTED = f"""SELECT x.run_id, {_FEATURE}, x.position, x.fold_share
     FROM gxdb_selected_features x JOIN gxdb_features f ON f.id = x.feature_id"""
+_LATEST = """
+    SELECT k.id, k.run_id, k.experiment_id, k.case_class, k.control_class, k.cases, k.controls, r.label, r.confounding
+    FROM gxdb_rankings k JOIN gxdb_runs r ON r.id = k.run_id WHERE k.id IN (
+    SELECT max(k.id) FROM gxdb_rankings k JOIN gxdb_runs r ON r.id = k.run_id WHERE k.describes_genes
+    GROUP BY k.experiment_id, r.label, k.case_class, k.control_class)"""
+_OF_GENE = """gxdb_features m CROSS JOIN gxdb_ranked_features o
+    WHERE m.gene = g.name AND m.experiment_id = k.experiment_id AND o.ranking_id = k.id AND o.feature_id = m.id"""
 
 VIEWS = {
     "gx_experiments": """
@@ -41,8 +48,8 @@ VIEWS = {
         WHERE s.experiment_id = e.id AND f.experiment_id = e.id AND f.block IS NOT NULL""",
     "gx_runs": """
         SELECT r.id AS run_id, e.name AS experiment, r.label, r.case_class, r.control_class, r.recipe, r.validation,
-               r.seed, r.status, r.job, r.feature_count AS features, r.data_hash, r.version, r.started_at,
-               r.finished_at, r.error
+               r.seed, r.permutations, r.confounding, r.status, r.job, r.feature_count AS features, r.data_hash,
+               r.version, r.started_at, r.finished_at, r.error
         FROM gxdb_runs r JOIN gxdb_experiments e ON e.id = r.experiment_id""",
     "gx_steps": """
         SELECT s.run_id, s.step, s.miner, s.kind, s.version, p.name AS parameter, p.value
@@ -58,11 +65,40 @@ VIEWS = {
     "gx_notes": "SELECT run_id, position, note FROM gxdb_notes",
     "gx_rankings": f"""
         SELECT k.run_id, e.name AS experiment, k.step, k.case_class, k.control_class, {_FEATURE},
-               x.rank, x.score, x.p_value, x.q_value, x.log2_fc, x.feature_group
+               x.rank, x.score, x.p_value, x.q_value, x.log2_fc, x.std_error, x.maxt_p, x.feature_group
         FROM {_RANKED.format("gxdb_ranked_features")}""",
     "gx_ranking_details": f"""
         SELECT k.run_id, k.step, k.case_class, {_FEATURE}, x.name AS detail, x.value
         FROM {_RANKED.format("gxdb_ranking_details")}""",
+    "gx_ranking_statistics": """
+        SELECT k.run_id, k.step, k.case_class, x.name AS statistic, x.value
+        FROM gxdb_rankings k JOIN gxdb_ranking_statistics x ON x.ranking_id = k.id""",
+    "gx_sam": """
+        SELECT c.run_id, c.step, c.class_name AS case_class, c.x AS delta, CAST(c.y AS integer) AS called,
+               c.low AS cut_low, c.high AS cut_up, f.y AS fdr, f.high AS fdr_90,
+               CASE WHEN f.y > 1 THEN 0 ELSE 100 * (1 - f.y) END AS percent_true
+        FROM gxdb_curve_points c JOIN gxdb_curve_points f ON f.run_id = c.run_id AND f.step = c.step
+          AND f.class_name = c.class_name AND f.x = c.x AND f.curve = 'sam_fdr'
+        WHERE c.curve = 'sam_called'""",
+    "gx_gene_summary": f"""
+        SELECT g.name AS gene, e.name AS experiment, k.label, k.case_class, k.control_class, k.cases, k.controls,
+               CASE WHEN x.q_value <= 0.05 THEN 'significant' WHEN x.q_value > 0.05 THEN 'not significant'
+                    WHEN x.rank IS NOT NULL THEN 'not tested'
+                    WHEN EXISTS (SELECT 1 FROM gxdb_features m WHERE m.gene = g.name AND m.experiment_id = e.id)
+                    THEN 'filtered out' ELSE 'not measured' END AS status,
+               x.log2_fc, x.std_error, x.p_value, x.q_value, x.rank,
+               (SELECT f.name FROM gxdb_features f WHERE f.id = x.feature_id) AS feature, x.feature_id,
+               (SELECT count(*) FROM {_OF_GENE}) AS features,
+               (SELECT count(*) FROM {_OF_GENE} AND o.log2_fc * x.log2_fc < 0
+                  AND (o.q_value <= 0.05 OR x.q_value <= 0.05)) AS disagreeing,
+               k.run_id, k.confounding
+        FROM gxdb_genes g CROSS JOIN ({_LATEST}) k JOIN gxdb_experiments e ON e.id = k.experiment_id
+        LEFT JOIN gxdb_ranked_features x ON x.ranking_id = k.id
+          AND x.feature_id = (SELECT m.id FROM {_OF_GENE} ORDER BY m.level DESC NULLS LAST, m.id LIMIT 1)""",
+    "gx_markers": f"""
+        SELECT e.name AS experiment, {_FEATURE}
+        FROM gxdb_markers m JOIN gxdb_features f ON f.id = m.feature_id
+        JOIN gxdb_experiments e ON e.id = f.experiment_id""",
     "gx_loadings": f"""
         SELECT c.run_id, c.name AS component, c.id AS component_id, {_FEATURE}, {{loading}} AS loading
         FROM gxdb_features c CROSS JOIN gxdb_loading_blocks b CROSS JOIN gxdb_features f
@@ -91,10 +127,12 @@ VIEWS = {
         FROM gxdb_metrics""",
     "gx_curves": "SELECT run_id, step, stage, curve, class_name, position, x, y, low, high FROM gxdb_curve_points",
     "gx_clusters": """
-        SELECT x.run_id, coalesce(s.name, f.name) AS member, x.cluster, f.gene, f.id AS feature_id, x.node
+        SELECT x.run_id, coalesce(s.name, f.name) AS member, x.cluster, f.gene, f.id AS feature_id, x.node, x.influence
         FROM gxdb_cluster_members x LEFT JOIN gxdb_samples s ON s.id = x.sample_id
         LEFT JOIN gxdb_features f ON f.id = x.feature_id""",
-    "gx_trees": "SELECT run_id, node, left_node, right_node, height, size FROM gxdb_merges",
+    "gx_trees": """
+        SELECT run_id, node, left_node, right_node, height, size, left_length, right_length, support
+        FROM gxdb_merges""",
     "gx_rules": "SELECT run_id, rule_id, antecedent, consequent, support, confidence, lift, p_value FROM gxdb_rules",
     "gx_rule_items": f"""
         SELECT x.run_id, x.rule_id, x.side, {_FEATURE}, x.level

@@ -13,7 +13,13 @@ def run_text(run: Summary, notes: bool = True) -> str:
     parts = [f"Run {run['run_id']} on {printable(run['experiment'])}\n{_run_facts(run)}"]
     parts += [*_metrics(run["metrics"]), *_learning_curve(run["learning_curve"]), *_genes(run)]
     if run["clusters"]:
-        parts.append(f"Clusters\n{records_table(run['clusters'])}")
+        rows = [
+            each | {"classes": _tally(each["classes"]) or None, "first_members": " ".join(each["first_members"])}
+            for each in run["clusters"]
+        ]
+        parts.append(f"Clusters, the largest first\n{records_table(rows)}")
+    if deltas := [each for each in run["sam"] if each["called"]]:
+        parts.append(f"Part of SAM's delta table\n{records_table(deltas[::5])}")
     if run["rules"]:
         parts.append(f"Patterns: the first {len(run['rules'])} of {run['rule_count']:,}\n{records_table(run['rules'])}")
     if run["new"]:
@@ -47,6 +53,28 @@ def sample_text(sample: Summary) -> str:
     return f"{text}\n\nLabels\n{facts(sample['labels'])}" if sample["labels"] else text
 
 
+def check_text(check: Summary) -> str:
+    parts = [f"Arrays of {printable(check['experiment'])}\n{records_table(check['arrays'])}"]
+    if check["array_cv"] is not None:
+        parts.append(f"Coefficient of variation of the arrays' mean levels: {check['array_cv']:.3f}")
+    if check["group_correlations"]:
+        parts.append(f"Correlation of the group means\n{records_table(check['group_correlations'])}")
+    findings = "\n".join(f"- {printable(each['message'])}" for each in check["findings"])
+    return "\n\n".join([*parts, f"Findings\n{findings}" if findings else "Nothing looks wrong."])
+
+
+def gene_text(rows: Sequence[Summary]) -> str:
+    if not rows:
+        return "No experiment has been ranked for a case against a control yet. Run one, as with moderated-t."
+    shown = [
+        {**row, "control_class": row["control_class"] or "(the rest)", "disagreeing": row["disagreeing"] or None}
+        for row in rows
+    ]
+    contrast = ["experiment", "case_class", "control_class", "cases", "controls"]
+    found = ["status", "log2_fc", "std_error", "q_value", "feature", "disagreeing", "confounding", "run_id"]
+    return f"{printable(rows[0]['gene'])}\n{records_table(shown, contrast + found)}"
+
+
 def miner_text(miner: Summary) -> str:
     text = f"{miner['name']} ({miner['kind']})\n\n{miner['description']}"
     rows = [
@@ -65,6 +93,7 @@ def _run_facts(run: Summary) -> str:
     samples = {f"{role} samples": _tally(counts) for role, counts in run["samples"].items()}
     status = None if run["status"] == "done" else run["status"]
     shown = {"recipe": run["recipe"], "validation": run["validation"], "label": run["label"], "effects": contrast}
+    shown |= {"permutations": run["permutations"], "confounded with batch": run["confounding"]}
     return facts(shown | samples | {"seed": run["seed"], "status": status, "error": run["error"]})
 
 
@@ -77,9 +106,12 @@ def _tally(counts: Mapping[str, int]) -> str:
 def _metrics(metrics: Sequence[Summary]) -> Iterator[str]:
     rows: dict[str, dict[str, object]] = {}
     by_class: dict[tuple[str, str], dict[str, object]] = {}
+    truth: dict[str, object] = {}
     for each in metrics:
         text = _estimate(each["value"], each["low"], each["high"])
-        if each["class_name"] is None:
+        if each["stage"] == "truth":
+            truth[each["metric"]] = text
+        elif each["class_name"] is None:
             rows.setdefault(each["metric"], {"metric": each["metric"]})[each["stage"]] = text
         else:
             key = {"stage": each["stage"], "class": each["class_name"]}
@@ -91,6 +123,8 @@ def _metrics(metrics: Sequence[Summary]) -> Iterator[str]:
         yield f"Metrics, with 95% intervals{warning}\n{records_table(list(rows.values()), ['metric', *stages])}"
     if by_class:
         yield records_table(list(by_class.values()))
+    if truth:
+        yield f"Against the true marker genes\n{facts(truth)}"
 
 
 def _learning_curve(points: Sequence[Summary]) -> Iterator[str]:
@@ -111,7 +145,7 @@ def _genes(run: Summary) -> Iterator[str]:
         has_genes = any(each["gene"] != each["feature"] for each in records)
         return records_table(records, [column for column in columns if has_genes or column != "gene"])
 
-    numbers = ["score", "log2_fc", "p_value", "q_value"]
+    numbers = ["score", "log2_fc", "p_value", "q_value", "maxt_p"]
     if selection := run["selection"]:
         part = f": the first {len(selection)} of {run['selected']:,}" if len(selection) < run["selected"] else ""
         against_rest = ["case_class"] if run["case_class"] is None else []

@@ -1,33 +1,31 @@
 """One run from start to end: the fit on all training samples, then every fold."""
 
-import threading
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gxdb import parallel
-from gxdb.dataset import Dataset, FeatureSet
-from gxdb.errors import GxdbError, counted, listing
-from gxdb.miners import Log, SampleFilter, Transform, Validator
-from gxdb.miners.core.batch import Batch
-from gxdb.miners.core.cohort import LEFT_OUT, Cohort
-from gxdb.miners.core.matrix import NO_SCALE, Matrix
-from gxdb.miners.rank.ranking import benjamini_hochberg
+from gxdb.dataset import Dataset
+from gxdb.errors import GxdbError
+from gxdb.miners import GeneBootstrap, Log, Transform, Validator
+from gxdb.miners.core.batch import BATCH_SIZE, Batch
+from gxdb.miners.core.cohort import LEFT_OUT
 from gxdb.runner import scoring
+from gxdb.runner.bootstrap import add_bootstrap
+from gxdb.runner.confounding import confounding
 from gxdb.runner.fit import Contrast, Fit
-from gxdb.runner.flow import Flow, Numbered, chosen_features, last_scaled
+from gxdb.runner.flow import Flow, Numbered, chosen_features
 from gxdb.runner.folds import Folds, default_validator, draw_folds, require_two_subjects
-from gxdb.runner.guards import require_values
 from gxdb.runner.options import Options
+from gxdb.runner.permutations import fit_with_permutations
+from gxdb.runner.preparation import prepare
+from gxdb.runner.progress import Progress, Report
 from gxdb.runner.recipe import Recipe
 from gxdb.runner.result import RankedFeatures, Result
-from gxdb.runner.roles import Roles, assign_roles
+from gxdb.runner.roles import Roles
+from gxdb.runner.truth import add_truth
 
-Progress = Callable[[int, int], None]
-"""Told how many fits are done, and how many there are."""
-
-BATCH_SIZE = 16
 BATCH_MOMENTS = 2_000_000
 """Resamples x classes x features, which bounds a thread's memory."""
 SMALL_MATRIX = 250_000
@@ -35,97 +33,86 @@ SMALL_MATRIX = 250_000
 
 
 def analyse(
-    dataset: Dataset, recipe: Recipe, options: Options, progress: Progress | None = None, overwrite: bool = False
+    dataset: Dataset, recipe: Recipe, options: Options, report: Report | None = None, overwrite: bool = False
 ) -> Result:
     """With `overwrite`, the dataset's values may serve as working memory."""
-    return parallel.with_threads(options.threads, lambda: _analyse(dataset, recipe, options, progress, overwrite))
-
-
-def _analyse(dataset: Dataset, recipe: Recipe, options: Options, progress: Progress | None, overwrite: bool) -> Result:
-    _require_something_to_validate(recipe, options.validator)
-    roles, flow = prepare(dataset, recipe, options, overwrite)
-    cohort, training = roles.cohort, np.flatnonzero(roles.role == "train")
-    if roles.label:
-        require_two_subjects(cohort)
-    validator = options.validator or (default_validator(cohort) if recipe.ends_in == "predict" else None)
-    folds = None
-    if validator:
-        folds = draw_folds(validator, cohort.take(training), np.random.default_rng(options.seed))
-        require_two_subjects(cohort.take(training), folds, validator)
-
-    steps = list(enumerate(recipe.steps, 1))[recipe.leading :]
-    advance = _counter(1 + len(folds or ()), progress)
-    (final,) = replace(flow, detailed=True).run(steps)
-    rankings = [_work_out(contrast) for contrast in final.contrasts]
-    advance(1)
-    selection = final.features if _ends_in_filter(recipe, final) else chosen_features(final)
-    notes = list(dict.fromkeys([*roles.notes, *_scale_notes(dataset.scale, recipe), *flow.batch.notes]))
-    result = Result(
-        recipe, validator, options.seed, roles, final, notes, rankings, selection, folds, curves=final.curves
+    _require_fitting_options(recipe, options)
+    return parallel.with_threads(
+        options.threads, lambda: _analyse(dataset, recipe, options, Progress(report), overwrite)
     )
+
+
+def _analyse(dataset: Dataset, recipe: Recipe, options: Options, progress: Progress, overwrite: bool) -> Result:
+    roles, start = prepare(dataset, recipe, options, overwrite)
+    validator, folds = _plan_validation(roles, recipe, options)
+    steps = list(enumerate(recipe.steps, 1))[recipe.leading :]
+    progress.expect(1 + len(folds or ()))
+    flow = replace(start, detailed=True)
+    final = (
+        fit_with_permutations(flow, steps, options.permutations, progress)
+        if options.permutations
+        else flow.run(steps)[0]
+    )
+    rankings = [_work_out(contrast) for contrast in final.contrasts]
+    progress.advance(1)
+
+    passed_filter = final.selection is None and [step.kind for step in recipe.steps if step.kind != "transform"][
+        -1:
+    ] == ["filter"]
+    selection_of = (lambda fit: fit.features) if passed_filter else chosen_features
+    notes = [*roles.notes, *_scale_notes(dataset.scale, recipe), *start.batch.notes]
+    result = Result(
+        recipe,
+        validator,
+        options,
+        roles,
+        final,
+        list(dict.fromkeys(notes)),
+        rankings,
+        selection_of(final),
+        folds,
+        curves=final.curves,
+    )
+    refit = partial(_fit_folds, start, recipe, progress)
     if final.calls:
-        scoring.add_final_calls(result, flow.targets[0], final.calls)
+        scoring.add_final_calls(result, start.targets[0], final.calls)
     if folds:
-        fits = _fit_folds(flow, folds, steps, _batch_size(recipe, flow.batch), advance)
-        selections = [fit.features if _ends_in_filter(recipe, final) else chosen_features(fit) for fit in fits]
-        scoring.add_validation(result, folds, fits, selections)
+        fits = refit(folds, steps)
+        scoring.add_validation(result, folds, fits, [selection_of(fit) for fit in fits])
+    if isinstance(validator, GeneBootstrap):
+        add_bootstrap(result, start, steps, validator.repeats, progress)
     scoring.flag_reused_samples(result)
+    add_truth(result, dataset, steps, partial(_fit_folds, replace(start, beyond=steps[-1:]), recipe, Progress()))
+    _flag_confounding(result, dataset)
     return result
 
 
-def prepare(dataset: Dataset, recipe: Recipe, options: Options, overwrite: bool = False) -> tuple[Roles, Flow]:
-    """Choose the samples and run the steps that learn nothing, once for all folds."""
-    miners = [*recipe.steps, *filter(None, [options.validator])]
-    predicts, dropped, notes = recipe.ends_in == "predict", list[str](), list[str]()
-    roles = assign_roles(dataset, miners, options, predicts)
-    in_place = np.array_equal(roles.rows, np.arange(len(dataset.samples)))
-    values = dataset.values if in_place else dataset.values[roles.rows]
-    spare = values if overwrite or not in_place else None
-    batch = _whole(Matrix(values, FeatureSet.whole(dataset.features), dataset.scale), roles.cohort, options.seed)
-    scaled = None
-    for step in recipe.steps[: recipe.leading]:
-        require_values(step, batch)
-        if isinstance(step, Transform):
-            keeps_source = batch.matrix.scale != NO_SCALE == step.scale_after(batch.matrix.scale)
-            matrix, _ = step.transform_batch(batch, None if keeps_source else spare)
-            scaled, batch = last_scaled(scaled, batch.matrix, matrix), replace(batch, matrix=matrix)
-            spare = matrix.values.base if matrix.values.base is not dataset.values or overwrite else None
-        elif isinstance(step, SampleFilter):
-            keep = np.array(
-                [step.keep(batch.samples(0, slice(row, row + 1), step)) for row in range(len(batch.cohort))]
-            )
-            if not keep.all():
-                names, rows = batch.cohort.names[~keep].tolist(), np.flatnonzero(keep)
-                notes.append(f"{step.name} dropped {counted(len(names), 'sample')}: {listing(names, len(names))}.")
-                dropped += names
-                roles = assign_roles(dataset, miners, options, predicts, dropped)
-                batch = _whole(batch.matrix.take(rows), roles.cohort, options.seed)
-                scaled, spare = scaled and scaled.take(rows), None
-    return roles, Flow(replace(batch, notes=notes), [np.flatnonzero(roles.role != "train")], scaled)
+def _plan_validation(roles: Roles, recipe: Recipe, options: Options) -> tuple[Validator | None, Folds | None]:
+    cohort = roles.cohort.take(np.flatnonzero(roles.role == "train"))
+    if roles.label:
+        require_two_subjects(cohort)
+    validator = options.validator or (default_validator(cohort) if recipe.ends_in == "predict" else None)
+    if validator is None or isinstance(validator, GeneBootstrap):
+        return validator, None
+    folds = draw_folds(validator, cohort, np.random.default_rng(options.seed))
+    require_two_subjects(cohort, folds, validator)
+    return validator, folds
 
 
-def _whole(matrix: Matrix, cohort: Cohort, seed: int) -> Batch:
-    return Batch(matrix, cohort, cohort.classes[None], [(seed, 0, 0)])
-
-
-def _batch_size(recipe: Recipe, batch: Batch) -> int:
-    wanted = BATCH_SIZE * (8 if batch.matrix.values.size < SMALL_MATRIX else 1) if recipe.batches_well else 1
-    return min(wanted, BATCH_MOMENTS // (len(batch.cohort.class_names) * len(batch.matrix.features)))
-
-
-def _fit_folds(whole: Flow, folds: Folds, steps: Numbered, size: int, advance: Callable[[int], None]) -> list[Fit]:
+def _fit_folds(start: Flow, recipe: Recipe, progress: Progress, folds: Folds, steps: Numbered) -> list[Fit]:
     # Test samples are not even present in the folds.
-    rows = np.flatnonzero(whole.batch.classes[0] != LEFT_OUT)
-    training = whole.batch.take_samples(rows)
-    scaled = whole.scaled if training is whole.batch else whole.scaled and whole.scaled.take(rows)
-    seed = training.seeds[0][0]
-    seeds = [(seed, repeat, fold) for repeat, fold in zip(folds.repeat, folds.fold, strict=True)]
+    rows = np.flatnonzero(start.batch.classes[0] != LEFT_OUT)
+    training = start.batch.take_samples(rows)
+    scaled = start.scaled if training is start.batch else start.scaled and start.scaled.take(rows)
+    seeds = [(training.seeds[0][0], repeat, fold) for repeat, fold in zip(folds.repeat, folds.fold, strict=True)]
     batch, targets = Batch(training.matrix, training.cohort, folds.classes(training.cohort), seeds), folds.rows()
+    wanted = BATCH_SIZE * (8 if batch.matrix.values.size < SMALL_MATRIX else 1) if recipe.batches_well else 1
+    size = min(wanted, BATCH_MOMENTS // (len(batch.cohort.class_names) * len(batch.matrix.features)))
 
     def fit(span: slice) -> list[Fit]:
-        fits = Flow(batch.take(span), targets[span], scaled).run(steps)
-        advance(len(fits))
-        return fits
+        fits = Flow(batch.take(span), targets[span], scaled, beyond=start.beyond).run(steps)
+        progress.advance(len(fits))
+        return [replace(each, rankings=()) for each in fits]
 
     return [each for fits in parallel.each(fit, parallel.spans(len(folds), size)) for each in fits]
 
@@ -135,46 +122,53 @@ def _work_out(contrast: Contrast) -> RankedFeatures:
     rank = np.empty(len(ranking.score), dtype=int)
     rank[ranking.order()] = np.arange(1, len(rank) + 1)
     p = ranking.p_values()
-    return RankedFeatures(contrast, rank, p, None if p is None else benjamini_hochberg(p), ranking.log2_fold_changes())
+    return RankedFeatures(contrast, rank, p, ranking.q_values(p), ranking.effects())
 
 
-def _ends_in_filter(recipe: Recipe, final: Fit) -> bool:
-    """Then the features that passed are the run's selection."""
-    return final.selection is None and [step.kind for step in recipe.steps if step.kind != "transform"][-1:] == [
-        "filter"
-    ]
+def _flag_confounding(result: Result, dataset: Dataset) -> None:
+    roles, batches = result.roles, dataset.labels.get("batch", {})
+    training = roles.role == "train"
+    if (
+        roles.label
+        and roles.label != "batch"
+        and (
+            found := confounding(
+                roles.actual[training].tolist(),
+                [batches.get(name) for name in roles.cohort.names[training]],
+                roles.label,
+            )
+        )
+    ):
+        result.confounding = found.level
+        result.notes.append(found.message)
 
 
-def _require_something_to_validate(recipe: Recipe, validator: Validator | None) -> None:
+def _require_fitting_options(recipe: Recipe, options: Options) -> None:
+    validator, rankers = options.validator, [step for step in recipe.steps if step.kind == "rank"]
     selects = any(step.kind == "select" for step in recipe.steps)
+    if isinstance(validator, GeneBootstrap) and not recipe.clusters_samples:
+        raise GxdbError(
+            "--validate bootstrap measures a clustering of samples. End the recipe with one, such as hierarchical."
+        )
     if validator and not (selects or recipe.clusters_samples or recipe.ends_in in ("predict", "filter")):
         raise GxdbError(
             f"--validate {validator.name} has nothing to measure in `{recipe}`. Add a predictor to measure accuracy, "
             "or a selector to see how often each gene is chosen."
         )
+    if options.permutations and not (rankers and rankers[-1].uses_classes):
+        raise GxdbError("--permutations gives p-values to a ranker that uses the classes. Add one, such as t.")
+    if options.permutations and (validator or recipe.ends_in == "predict"):
+        raise GxdbError("--permutations tests a ranking, and can't go with a predictor or --validate. Make two runs.")
 
 
 def _scale_notes(scale: str, recipe: Recipe) -> list[str]:
-    logs = any(isinstance(step, Log) for step in recipe.steps)
-    if scale == "log2" and logs:
+    if scale == "log2" and any(isinstance(step, Log) for step in recipe.steps):
         return [
             "The experiment's scale is log2 already, so log took logarithms twice. "
             "If it is not, set it with `gxdb scale`."
         ]
-    if scale == "counts" and not any(step.name == "rank-normal" for step in recipe.steps):
-        return ["The values are counts, and this recipe does not correct them for sequencing depth; rank-normal would."]
+    if scale == "counts" and not any(isinstance(step, Transform) and step.corrects_depth for step in recipe.steps):
+        return [
+            "The values are raw counts, which this recipe does not correct for sequencing depth. Start it with tmm."
+        ]
     return []
-
-
-def _counter(total: int, progress: Progress | None) -> Callable[[int], None]:
-    done, lock = 0, threading.Lock()
-
-    def advance(count: int) -> None:
-        nonlocal done
-        with lock:
-            done += count
-            if progress:
-                progress(done, total)
-
-    advance(0)
-    return advance

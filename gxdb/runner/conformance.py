@@ -13,11 +13,12 @@ from gxdb.errors import GxdbError
 from gxdb.miners import Miner
 from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.matrix import Matrix
-from gxdb.runner.analysis import analyse, prepare
+from gxdb.runner.analysis import analyse
 from gxdb.runner.fit import Fit
 from gxdb.runner.flow import Flow
 from gxdb.runner.folds import draw_folds
 from gxdb.runner.options import Options
+from gxdb.runner.preparation import prepare
 from gxdb.runner.recipe import Recipe
 from gxdb.runner.syntax import Steps, parse
 from gxdb.simulation import simulate
@@ -29,7 +30,7 @@ def check_miner(miner: Miner | type[Miner], before: Steps = ()) -> None:
     """Run a miner on small simulated data, and raise AssertionError at the first promise that it breaks.
 
     The data are positive, with two and three classes, and with missing values if the miner takes them. `before`
-    gives transforms that prepare them, for a miner that needs something else.
+    gives steps that prepare them, for a miner that needs something else.
     """
     (instance,) = parse(miner if isinstance(miner, Miner) else miner())
     _check_description(instance)
@@ -66,11 +67,11 @@ def _check_description(miner: Miner) -> None:
 
 def _datasets(miner: Miner) -> Iterator[tuple[str, Dataset]]:
     for classes in (2, 3):
-        dataset, _ = simulate(genes=24, samples=24, markers=6, classes=classes, effect=2, seed=classes)
+        dataset = simulate(genes=24, samples=24, markers=12, classes=classes, effect=4, seed=classes)
         extra = {
             label: {name: "ab"[row // 12] for row, name in enumerate(dataset.samples)} for label in miner.labels_used()
         }
-        dataset = replace(dataset, scale="linear", labels=dataset.labels | extra)
+        dataset = replace(dataset, scale="linear", markers=None, labels=dataset.labels | extra)
         yield f"{classes} classes", dataset
     if miner.takes_missing:
         gaps = np.random.default_rng(0).random(dataset.values.shape) < 0.05
@@ -87,11 +88,15 @@ def _recipe(miner: Miner, before: Sequence[Miner]) -> Recipe:
         "select": [*rank, miner, *call],
         "validate": call,
     }
-    return Recipe([*before, *around.get(miner.kind, [miner])])
+    steps = [*before, *around.get(miner.kind, [miner])]
+    # Steps given by the caller may bring a ranker of their own.
+    return Recipe(
+        [step for step in steps if step is not rank[0]] if any(step.kind == "rank" for step in before) else steps
+    )
 
 
 def _check_repeatable(miner: Miner, before: Sequence[Miner], dataset: Dataset) -> None:
-    recipe = _recipe(miner, before)
+    recipe = Recipe([miners.Hierarchical()]) if isinstance(miner, miners.GeneBootstrap) else _recipe(miner, before)
     validator = (
         miner if miner.kind == "validate" else miners.KFold(k=3, repeats=1) if recipe.ends_in == "predict" else None
     )
@@ -117,11 +122,13 @@ def _check_folds(miner: Miner, before: Sequence[Miner], dataset: Dataset) -> Non
         folds.rows(),
     )
 
+    clusters = miner.kind == "cluster"  # held-out samples would be clustered too, so it is checked without them
+
     def fits(batch: Batch, targets: Sequence[Ints]) -> list[Fit]:
-        return Flow(batch, targets, detailed=True).run(steps)
+        return Flow(batch, [rows[:0] for rows in targets] if clusters else targets, detailed=True).run(steps)
 
     together = fits(batch, held_out)
-    quick = Flow(batch, held_out).run(steps)
+    quick = Flow(batch, [rows[:0] for rows in held_out] if clusters else held_out).run(steps)
     for fold, rows in enumerate(held_out):
         in_brief = replace(together[fold], contrasts=[], patterns=())
         _require(_same(_numbers(quick[fold]), _numbers(in_brief)), "a fold must equal the final fit on its samples.")
@@ -146,11 +153,20 @@ def _check_fitted_state(miner: Miner, before: Sequence[Miner], dataset: Dataset)
     if not isinstance(miner, miners.Transform | miners.Predictor):
         return
     batch = prepare(
-        dataset, Recipe([miners.FTest(), *([miner] if miner.kind == "predict" else [miner, miners.KNN()])]), Options()
+        dataset,
+        Recipe([miners.FTest(), miner, *([] if miner.kind == "predict" else [miners.KNN()])])
+        if miner.labels_used()
+        else Recipe([miners.FTest()]),
+        Options(),
     )[1].batch
     for step in before:
         batch = replace(batch, matrix=step.values_batch(batch)) if isinstance(step, miners.Transform) else batch
-    state = miner.fit(batch.training(0, miner))
+    train = batch.training(0, miner)
+    state = (
+        miner.lay_out(batch.features(0))
+        if isinstance(miner, miners.Transform) and not miner.learns
+        else miner.fit(train)
+    )
     plain = all(isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fiub" for value in state.values())
     _require(plain, "fit must return a dict of numeric arrays, so that it can be stored without pickling.")
     apply: Callable[..., Any] = miner.apply if isinstance(miner, miners.Transform) else miner.predict

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gxdb.dataset import FeatureSet, Ints
 from gxdb.miners import Calls, Clustering, Curve, Derivation, Pattern, Ranking
+from gxdb.miners.core.cohort import Cohort
 
 
 @dataclass(eq=False)
@@ -18,7 +19,19 @@ class Contrast:
     """None where the case stands against all other classes."""
     features: FeatureSet
     ranking: Ranking
+    sizes: tuple[int, int] | None
+    """The numbers of subjects in the case and in the control."""
     groups: Ints | None = None
+
+    @classmethod
+    def of(cls, step: int, cohort: Cohort, case: int | None, features: FeatureSet, ranking: Ranking) -> "Contrast":
+        if case is None:
+            return cls(step, None, None, features, ranking, None)
+        is_case = cohort.classes == case
+        cases, controls = (
+            len(set(cohort.subjects[side].tolist())) for side in (is_case, ~is_case & (cohort.classes >= 0))
+        )
+        return cls(step, cohort.class_names[case], cohort.rest_name(case), features, ranking, (cases, controls))
 
 
 class RunCurve(NamedTuple):
@@ -36,6 +49,8 @@ class Fit:
     """The features that the last selector chose, the most important first."""
     features: FeatureSet | None = None
     """The features that remained at the end."""
+    rankings: Sequence[Ranking] = ()
+    """Those of the last step, if it is a ranker."""
     calls: Calls | None = None
     clustering: Clustering | None = None
     patterns: Sequence[Pattern] = ()

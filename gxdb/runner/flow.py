@@ -1,23 +1,23 @@
 """Carries a batch of resamples through the steps of a recipe."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
 from gxdb import miners, parallel
-from gxdb.dataset import FeatureSet, Floats, Ints
+from gxdb.dataset import FeatureSet, Ints
 from gxdb.errors import GxdbError
-from gxdb.miners import Calls, Candidates, Miner, Ranking, Selection
-from gxdb.miners.core import subjects
+from gxdb.miners import NO_CALL, Calls, Candidates, Miner, Ranking, Selection
 from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.matrix import NO_SCALE, Matrix
 from gxdb.miners.core.miner import checked
-from gxdb.miners.rank.effects import log2_fold_changes
+from gxdb.runner import contrasts
 from gxdb.runner.evaluator import InnerEvaluator
 from gxdb.runner.fit import Contrast, Fit, RunCurve
 from gxdb.runner.guards import require_values
+from gxdb.runner.reranker import InnerReranker
 
 Numbered = Sequence[tuple[int, Miner]]
 
@@ -35,6 +35,9 @@ class Flow:
     """Keep rankings, curves and patterns, as the fit on all training samples does. Folds don't need them."""
     saw_classes: bool = False
     ranked_by_classes: bool = False
+    ranker: miners.Ranker | None = None
+    beyond: Numbered = ()
+    """Steps that are not run, but that a wrapper may score with."""
     deferred: Sequence[miners.Transform] = ()
     """Transforms that so far have changed only the batch's moments."""
     fits: list[Fit] = field(default_factory=list)
@@ -56,9 +59,10 @@ class Flow:
                 return self._end_without_features(steps[position:])
             self.batch = replace(self.batch, step=number)
             require_values(miner, self.batch)
-            self._apply(miner, steps[position + 1 :])
+            self._apply(miner, [*steps[position + 1 :], *self.beyond])
         for resample, fit in enumerate(self.fits):
             fit.features = self.batch.features(resample)
+            fit.rankings = self.rankings[resample] if steps and steps[-1][1].kind == "rank" else ()
         return self.fits
 
     def _apply(self, miner: Miner, later: Numbered) -> None:
@@ -79,10 +83,7 @@ class Flow:
                 for fit, calls in zip(self.fits, miner.predict_batch(batch, self.targets), strict=True):
                     fit.calls = calls
             case miners.Clusterer():
-                for resample, fit in enumerate(self.fits):
-                    train = batch.training(resample, miner)
-                    fit.clustering = miner.cluster(train)
-                    checked(miner, fit.clustering.clusters, (len(train) if miner.of == "samples" else train.width,))
+                self._cluster(miner)
             case miners.PatternMiner() if self.detailed:
                 for resample, fit in enumerate(self.fits):
                     fit.patterns = miner.mine(batch.training(resample, miner))
@@ -120,41 +121,47 @@ class Flow:
 
     def _rank(self, miner: miners.Ranker) -> None:
         batch, cohort = self.batch, self.batch.cohort
-        # Any other ranker has a case only where there are two classes.
-        cases: Sequence[int | None] = (
-            cohort.cases if miner.two_class else [cohort.case if len(cohort.class_names) == 2 else None]
+        self.ranker, self.rankings, self.groups = miner, [[] for _ in self.fits], []
+        # Fold changes reflect the transforms that were put off only for as long as these keep the scale.
+        scales = [NO_SCALE if self.scaled else each.scale_after(batch.matrix.scale) for each in self.deferred]
+        scaled = replace(
+            batch,
+            matrix=self.scaled or batch.matrix,
+            adjustments=batch.adjustments[: [*scales, NO_SCALE].index(NO_SCALE)],
         )
-        self.rankings, self.groups = [[] for _ in self.fits], []
-        for case in cases:
-            contrast = batch.against_rest(case) if miner.two_class and case is not None else batch
-            name, control = (None, None) if case is None else (cohort.class_names[case], cohort.rest_name(case))
-            effects = self._effects(case)
-            contrast = subjects.averaged(contrast) if miner.averages_replicates else contrast
-            for resample, ranking in enumerate(miner.rank_batch(contrast)):
-                effect = partial(effects, resample) if effects else None
-                ranking = replace(ranking, p=None if self.saw_classes else ranking.p, effect=effect)
-                self.rankings[resample].append(ranking)
+        for case, rankings in contrasts.rank(miner, batch, scaled, tests_hold=not self.saw_classes):
+            for resample, (fit, ranking) in enumerate(zip(self.fits, rankings, strict=True)):
                 if self.detailed:
-                    fit = self.fits[resample]
-                    fit.contrasts.append(Contrast(batch.step, name, control, batch.features(resample), ranking))
-                    fit.curves += [RunCurve(curve, batch.step, class_name=name) for curve in ranking.curves]
-
-    def _effects(self, case: int | None) -> Callable[[int], Floats] | None:
-        """A function from a resample to its fold changes, which are worked out only if they are asked for."""
-        batch, source, deferred = self.batch, self.scaled or self.batch.matrix, self.deferred
-        if case is None or source.scale == NO_SCALE or source.features.source is not batch.matrix.features.source:
-            return None
-
-        @cache
-        def effects() -> list[Floats]:
-            kept = [np.searchsorted(source.features.positions, batch.features(i).positions) for i in range(len(batch))]
-            scales = [NO_SCALE if source is not batch.matrix else miner.scale_after(source.scale) for miner in deferred]
-            adjustments = batch.adjustments[: [*scales, NO_SCALE].index(NO_SCALE)]
-            return log2_fold_changes(
-                replace(batch, matrix=source, kept=kept, adjustments=adjustments).against_rest(case)
+                    ranking = ranking.completed()
+                    fit.contrasts.append(Contrast.of(batch.step, cohort, case, batch.features(resample), ranking))
+                    fit.curves += [
+                        RunCurve(curve, batch.step, class_name=fit.contrasts[-1].case) for curve in ranking.curves
+                    ]
+                self.rankings[resample].append(ranking)
+        if self.detailed and all(np.isnan(ranking.strengths).all() for ranking in self.rankings[0]):
+            raise GxdbError(
+                f"{miner.name} can't score any feature. {self._last_note or 'Check the values with `gxdb check`.'}"
             )
 
-        return lambda resample: effects()[resample]
+    def _cluster(self, miner: miners.Clusterer) -> None:
+        batch = self.batch
+        if self.saw_classes and miner.of == "samples":
+            batch.notes.append(
+                "The genes were chosen with the classes, so clusters that match the classes are no evidence for "
+                "them. --validate loocv tests that."
+            )
+        for resample, (fit, targets) in enumerate(zip(self.fits, self.targets, strict=True)):
+            train = batch.training(resample, miner, also=targets)
+            fit.clustering = miner.cluster(train)
+            clusters = checked(
+                miner, fit.clustering.clusters, (len(train) if miner.of == "samples" else train.width,), int
+            )
+            if len(targets):
+                fit.calls = _calls_by_cluster(clusters, batch.classes[resample], len(batch.cohort.class_names))
+
+    @property
+    def _last_note(self) -> str:
+        return self.batch.notes[-1] if self.batch.notes else ""
 
     def _group(self, miner: miners.Grouper) -> None:
         self.groups = [
@@ -178,6 +185,9 @@ class Flow:
             if isinstance(miner, miners.WrapperSelector):
                 evaluator = InnerEvaluator(miner, batch.alone(resample), later, _predict)
                 outcome = miner.search(candidates, evaluator)
+            elif isinstance(miner, miners.ResamplingSelector):
+                assert self.ranker
+                outcome = miner.search(candidates, InnerReranker(miner, batch.alone(resample), self.ranker))
             else:
                 outcome = miner.select(candidates)
             selection = outcome if isinstance(outcome, Selection) else Selection(outcome)
@@ -214,7 +224,10 @@ class Flow:
     def _end_without_features(self, steps: Numbered) -> list[Fit]:
         if self.detailed:
             number, miner = steps[0]
-            raise GxdbError(f"Step {number - 1} leaves no feature for {miner.name} to work on. Loosen its limits.")
+            raise GxdbError(
+                f"Step {number - 1} leaves no feature for {miner.name} to work on. "
+                f"{self._last_note or 'Loosen its limits.'}"
+            )
         (fit,) = self.fits
         fit.features = self.batch.features(0)
         fit.calls = Calls.none(len(self.targets[0]), len(self.batch.cohort.class_names))
@@ -232,6 +245,16 @@ def chosen_features(fit: Fit) -> FeatureSet | None:
     if chosen is None or left is None or left.source is not chosen.source or len(left) == len(chosen):
         return chosen
     return chosen.take(np.flatnonzero(np.isin(chosen.positions, left.positions)))
+
+
+def _calls_by_cluster(clusters: Ints, classes: Ints, class_count: int) -> Calls:
+    """A held-out sample gets the class of most training samples in its cluster. A tie is no call."""
+    votes = (clusters[classes < 0, None] == clusters[classes >= 0]) @ np.eye(class_count)[classes[classes >= 0]]
+    runner_up, winner = np.sort(votes, axis=1)[:, -2:].T
+    return Calls(
+        np.where(winner > runner_up, votes.argmax(axis=1), NO_CALL),
+        votes / np.maximum(votes.sum(axis=1, keepdims=True), 1),
+    )
 
 
 def _predict(batch: Batch, targets: Sequence[Ints], steps: Numbered) -> list[Calls]:

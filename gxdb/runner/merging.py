@@ -7,15 +7,11 @@ from itertools import combinations
 
 import numpy as np
 
-from gxdb.dataset import Dataset, Features, Floats, Labels, same_name
+from gxdb.dataset import Dataset, Features, Floats, Labels, averaged_by, same_name
 from gxdb.errors import GxdbError, counted, listing
-from gxdb.miners.core.ordering import midranks
+from gxdb.runner.likeness import ENOUGH_GENES, copy_limit, unit_ranks
 
 ACCESSION = re.compile(r"(GSM|[SED]R[RSX]|SAM[NED]A?)\d{3,}")
-ENOUGH_GENES = 50
-"""To tell a copy from a look-alike by correlation."""
-COPY_DISTANCE = 0.1
-"""A copy, however it was scaled or rounded, is at least ten times nearer than samples are to their neighbours."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +73,7 @@ def _shared_features(datasets: Mapping[str, Dataset]) -> tuple[Features, dict[st
     gene_of = {name: gene for name, gene in zip(getattr(own, key), own.genes, strict=True) if name in shared}
     place_of = {name: place for place, name in enumerate(gene_of)}
     matrices = {
-        name: _averaged(each.values, [place_of.get(row, -1) for row in getattr(each.features, key)])
+        name: averaged_by(each.values, np.array([place_of.get(row, -1) for row in getattr(each.features, key)]))
         for name, each in datasets.items()
     }
     sizes = ", ".join(
@@ -91,16 +87,6 @@ def _shared_features(datasets: Mapping[str, Dataset]) -> tuple[Features, dict[st
         f"{sizes}.{f' Rows of one {word} are averaged.' if repeats else ''}"
     )
     return Features(list(gene_of), list(gene_of.values()), derived=True), matrices, [note]
-
-
-def _averaged(values: Floats, places: list[int]) -> Floats:
-    order = np.argsort(places, kind="stable")[places.count(-1) :]
-    values, starts = values[:, order], np.flatnonzero(np.diff(np.take(places, order), prepend=-1))
-    if len(starts) == len(order):
-        return values
-    present = ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        return np.add.reduceat(np.where(present, values, 0), starts, axis=1) / np.add.reduceat(present, starts, axis=1)
 
 
 def _with_roles(name: str, dataset: Dataset, label: str, tests: Sequence[str], notes: list[str]) -> Dataset:
@@ -134,10 +120,10 @@ def _require_distinct(one: str, first: Dataset, other: str, second: Dataset) -> 
         if row.tobytes() in seen and len(row) > 4
     }
     if a.shape[1] >= ENOUGH_GENES and len(a) and len(b) and max(len(a), len(b)) > 2:
-        a, b = _unit_ranks(a), _unit_ranks(b)
+        a, b = unit_ranks(a), unit_ranks(b)
         # The nearer of the two experiments' usual distances, so that tight replicates are not taken for copies.
-        usual = min(np.median(np.partition(1 - side @ side.T, 1, axis=1)[:, 1]) for side in (a, b) if len(side) > 2)
-        pairs |= {(a_names[i], b_names[j]) for i, j in np.argwhere(1 - a @ b.T < max(COPY_DISTANCE * usual, 1e-9))}
+        limit = min(copy_limit(side @ side.T) for side in (a, b) if len(side) > 2)
+        pairs |= {(a_names[i], b_names[j]) for i, j in np.argwhere(1 - a @ b.T < limit)}
     if pairs:
         raise GxdbError(
             f"{one!r} and {other!r} hold the same samples ({counted(len(pairs), 'pair')}, by accession, values or "
@@ -150,13 +136,6 @@ def _taking_part(dataset: Dataset) -> tuple[list[str], Floats]:
     splits = dataset.labels.get("split", {})
     rows = [row for row, name in enumerate(dataset.samples) if splits.get(name, "").casefold() != "exclude"]
     return [dataset.samples[row] for row in rows], dataset.values[rows]
-
-
-def _unit_ranks(values: Floats) -> Floats:
-    """Rows whose dot products are rank correlations. A missing value takes the middle rank."""
-    ranks, _ = midranks(values)
-    ranks = np.nan_to_num(ranks - (np.isfinite(ranks).sum(axis=1, keepdims=True) + 1) / 2)
-    return ranks / np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-300)
 
 
 def _design_notes(training: Mapping[str, Dataset], label: str) -> list[str]:

@@ -2,17 +2,16 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
-from gxdb.errors import GxdbError, unknown
+from gxdb.errors import GxdbError
 from gxdb.miners import Validator
 from gxdb.runner.syntax import parse
+from gxdb.settings import Settings
 
 
-class Options(BaseModel):
+class Options(Settings):
     """The options of `gxdb run`, which are also the keywords of `Experiment.run`."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     label: str = "class"
     case: str | None = None
@@ -21,22 +20,9 @@ class Options(BaseModel):
     merge: tuple[str, ...] = ()
     test: tuple[str, ...] = ()
     validator: Validator | None = Field(None, alias="validate")
+    permutations: int | None = Field(None, ge=10, le=1_000_000)
     seed: int = Field(0, ge=0, lt=2**63)
     threads: int | None = Field(None, ge=1, le=1024)
-
-    @classmethod
-    def of(cls, options: dict[str, Any]) -> "Options":
-        """None stands for the default."""
-        try:
-            return cls(**{key: value for key, value in options.items() if value is not None})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            key = str(fault["loc"][0])
-            if fault["type"] == "extra_forbidden":
-                raise unknown(
-                    "option", key, [field.alias or name for name, field in cls.model_fields.items()]
-                ) from None
-            raise GxdbError(f"The option {key} can't be {fault['input']!r}. {fault['msg']}.") from None
 
     @field_validator("classes", mode="before")
     @classmethod

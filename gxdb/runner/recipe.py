@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gxdb.errors import GxdbError
-from gxdb.miners import Clusterer, ListMiner, Miner, Ranker, SampleFilter, Selector, Transform, WrapperSelector
+from gxdb.miners import (
+    AverageGenes,
+    Clusterer,
+    ListMiner,
+    Miner,
+    Ranker,
+    SampleFilter,
+    Selector,
+    Transform,
+    WrapperSelector,
+)
 
 FINAL_KINDS = ("predict", "cluster", "pattern")
 
@@ -60,7 +70,9 @@ class Recipe:
             if latest is None or latest.kind != "rank":
                 place = f"between {latest.name} and it" if latest else "before it"
                 return f"works on a ranking. Put a ranker such as t {place}."
-        if isinstance(step, ListMiner) and any(isinstance(each, Transform) and each.derives for each in earlier):
+        if isinstance(step, AverageGenes) and earlier:
+            return "joins duplicate genes before anything else is done to them. Make it the first step."
+        if isinstance(step, ListMiner) and any(map(_makes_components, earlier)):
             return "names genes, which an earlier step has replaced by components. Move it before that step."
         if isinstance(step, WrapperSelector) and self.ends_in != "predict":
             return "tries features out with the recipe's predictor. End the recipe with one, such as knn."
@@ -68,8 +80,12 @@ class Recipe:
 
 
 def _is_fixed_transform(step: Miner) -> bool:
-    return isinstance(step, Transform) and not (step.learns or step.uses_classes or step.derives)
+    return isinstance(step, Transform) and not (step.learns or step.uses_classes or _makes_components(step))
+
+
+def _makes_components(step: Miner) -> bool:
+    return isinstance(step, Transform) and step.derives and not step.keeps_genes
 
 
 def _leaves_nothing(step: Miner) -> bool:
-    return isinstance(step, SampleFilter) or (isinstance(step, Transform) and not step.derives)
+    return isinstance(step, SampleFilter | Transform) and not _makes_components(step)

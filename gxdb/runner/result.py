@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 
 from gxdb.dataset import FeatureSet, Floats, Ints
-from gxdb.miners import Calls, Validator
+from gxdb.miners import Calls, Effect, Validator
 from gxdb.runner.fit import Contrast, Fit, RunCurve
 from gxdb.runner.folds import Folds
 from gxdb.runner.metrics import Metric
+from gxdb.runner.options import Options
 from gxdb.runner.recipe import Recipe
 from gxdb.runner.roles import Roles
 
@@ -19,7 +20,7 @@ class RankedFeatures:
     rank: Ints
     p: Floats | None
     q: Floats | None
-    log2_fc: Floats | None
+    effect: Effect | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Predictions:
 class Result:
     recipe: Recipe
     validator: Validator | None
-    seed: int
+    options: Options
     roles: Roles
     final: Fit
     notes: list[str]
@@ -53,3 +54,8 @@ class Result:
     """With their stage."""
     curves: list[RunCurve] = field(default_factory=list)
     optimistic_stages: set[str] = field(default_factory=set)
+    confounding: str | None = None
+    influence: Floats | None = None
+    """For each clustered sample: the share of its rounds in which the classes were recovered."""
+    support: Floats | None = None
+    """For each merge of the tree: the share of bootstrap replicates with its bipartition."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from gxdb.dataset import Bools, FeatureSet, Floats, Ints
 from gxdb.errors import counted
-from gxdb.miners import Calls, Curve, ListMiner
+from gxdb.miners import Calls, Curve, LeaveOneOut, ListMiner
 from gxdb.runner.fit import Fit, RunCurve
 from gxdb.runner.folds import Folds
 from gxdb.runner.intervals import Estimate
@@ -33,7 +33,7 @@ def add_validation(result: Result, folds: Folds, fits: list[Fit], selections: Se
         )
     if result.selection is not None:
         result.fold_shares = _fold_shares(result.selection, [selections[fold] for fold in counted_folds])
-    if result.recipe.ends_in == "predict":
+    if result.recipe.ends_in == "predict" or result.recipe.clusters_samples:
         fold_of, held_out = np.nonzero(folds.held_out)
         predictions = Predictions(
             "validation", training[held_out], Calls.joined([fit.calls for fit in fits if fit.calls]), fold_of
@@ -41,12 +41,22 @@ def add_validation(result: Result, folds: Folds, fits: list[Fit], selections: Se
         _add(result, predictions, shares[fold_of] == shares.max())
         if len(counted_folds) < len(folds):
             _add_learning_curves(result, predictions, shares[fold_of])
-    elif result.recipe.clusters_samples:
-        classes = result.roles.cohort.classes[training]
-        found = [(fits[fold].clustering, classes[~folds.held_out[fold]]) for fold in counted_folds]
-        agreement = np.array([adjusted_rand(each.clusters, actual) if each else 0 for each, actual in found])
-        for name, value in (("adjusted_rand", agreement.mean()), ("recovery", np.mean(agreement == 1))):
-            result.metrics.append(("validation", Metric(name, None, Estimate(float(value)))))
+    if result.recipe.clusters_samples:
+        _add_recovery(result, [fits[fold] for fold in counted_folds], folds.held_out[counted_folds])
+
+
+def _add_recovery(result: Result, fits: list[Fit], held_out: Bools) -> None:
+    """GEDA's score: how often all samples, the held-out ones among them, cluster into exactly their classes."""
+    cohort = result.roles.cohort
+    agreement = np.array(
+        [adjusted_rand(fit.clustering.clusters, cohort.classes) if fit.clustering else 0 for fit in fits]
+    )
+    recovered = agreement == 1
+    for name, value in (("recovery", recovered.mean()), ("adjusted_rand", agreement.mean())):
+        result.metrics.append(("validation", Metric(name, None, Estimate(float(value)))))
+    # Leaving one out, a sample answers for the rounds that chose genes with it. Otherwise, for those that tested it.
+    rounds = ~held_out if isinstance(result.validator, LeaveOneOut) else held_out
+    result.influence = (recovered * 1.0) @ rounds / rounds.sum(axis=0)
 
 
 def flag_reused_samples(result: Result) -> None:

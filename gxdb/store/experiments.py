@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, select, update
 
-from gxdb.dataset import Dataset, Features, in_order
+from gxdb.dataset import Dataset, Features, Ints, in_order
 from gxdb.errors import unknown
-from gxdb.models.data import ID_STRIDE, Experiment, Sample, SampleVersion
+from gxdb.models.data import ID_STRIDE, Experiment, Marker, Sample, SampleVersion
 from gxdb.store.blocks import read_blocks
 from gxdb.store.connection import driver
 from gxdb.store.labels import read_labels
@@ -82,8 +83,23 @@ def load(connection: Connection, name: str) -> Snapshot:
     versions = [(sample.id, sample.version) for sample in samples.values()]
     values = read_blocks(connection, experiment.id, versions, experiment.feature_count)
     labels = read_labels(connection, experiment.id)
-    dataset = Dataset(values, read_features(connection, experiment), list(samples), experiment.scale, labels)
+    dataset = Dataset(
+        values,
+        read_features(connection, experiment),
+        list(samples),
+        experiment.scale,
+        labels,
+        _markers(connection, experiment),
+    )
     return Snapshot(experiment, samples, dataset)
+
+
+def _markers(connection: Connection, experiment: StoredExperiment) -> Ints | None:
+    if not connection.scalar(select(Experiment.is_simulated).filter_by(id=experiment.id)):
+        return None
+    first = experiment.id * ID_STRIDE
+    ids = connection.scalars(select(Marker.feature_id).where(Marker.feature_id.between(first, first + ID_STRIDE - 1)))
+    return np.array(sorted(ids), dtype=int) - first
 
 
 def set_scale(connection: Connection, name: str, scale: str) -> None:

@@ -5,17 +5,29 @@ from collections import Counter
 import numpy as np
 from sqlalchemy import Connection
 
-from gxdb.dataset import Features, Ints
+from gxdb.dataset import Features, Floats, Ints
 from gxdb.errors import GxdbError, listing
 from gxdb.models.data import BLOCK_SIZE, ID_STRIDE, Feature
 from gxdb.store.bulk import insert_columns
 from gxdb.store.connection import driver
 
 
-def add_measured(connection: Connection, experiment_id: int, first_position: int, features: Features) -> None:
-    positions = first_position + np.arange(len(features))
+def add_measured(
+    connection: Connection, experiment_id: int, first_position: int, features: Features, values: Floats
+) -> None:
+    """`values` holds some samples' values of these features."""
+    positions, present = first_position + np.arange(len(features)), np.isfinite(values)
+    with np.errstate(all="ignore"):
+        levels = np.where(present, values, 0).sum(axis=0) / present.sum(axis=0)
     place = {"block": positions // BLOCK_SIZE, "slot": positions % BLOCK_SIZE}
-    _add(connection, features, id=experiment_id * ID_STRIDE + positions, experiment_id=experiment_id, **place)
+    _add(
+        connection,
+        features,
+        id=experiment_id * ID_STRIDE + positions,
+        experiment_id=experiment_id,
+        level=levels,
+        **place,
+    )
 
 
 def add_derived(

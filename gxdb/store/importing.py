@@ -9,10 +9,10 @@ from sqlalchemy import Connection, insert, update
 from gxdb import parallel
 from gxdb.dataset import MAX_FEATURES, Dataset, Features, Floats, in_order, require_storable
 from gxdb.errors import GxdbError, counted, listing
-from gxdb.models.data import Experiment, Sample, SampleVersion
+from gxdb.models.data import ID_STRIDE, Experiment, Marker, Sample, SampleVersion
 from gxdb.store import experiments
 from gxdb.store.blocks import fingerprint, write_blocks
-from gxdb.store.bulk import insert_numbered
+from gxdb.store.bulk import insert_columns, insert_numbered
 from gxdb.store.experiments import StoredExperiment, StoredSample
 from gxdb.store.features import add_measured, match_features
 from gxdb.store.labels import apply_changes, label_changes, read_labels
@@ -54,10 +54,24 @@ def store_dataset(connection: Connection, name: str, dataset: Dataset, append: b
 
 def _create(connection: Connection, name: str, dataset: Dataset) -> StoredExperiment:
     count = len(dataset.features)
-    row = {"name": name, "scale": dataset.scale, "feature_count": count, "created_at": datetime.now(UTC)}
+    row = {
+        "name": name,
+        "scale": dataset.scale,
+        "feature_count": count,
+        "is_simulated": dataset.markers is not None,
+        "created_at": datetime.now(UTC),
+    }
     experiment_id = insert_numbered(connection, Experiment, **row)
-    add_measured(connection, experiment_id, 0, dataset.features)
+    add_measured(connection, experiment_id, 0, dataset.features, _some_values(dataset))
+    if dataset.markers is not None:
+        insert_columns(connection, Marker, feature_id=experiment_id * ID_STRIDE + dataset.markers)
     return StoredExperiment(experiment_id, name, dataset.scale, count)
+
+
+def _some_values(dataset: Dataset) -> Floats:
+    """Enough samples to tell a bright feature from a dim one, whatever the order of the file's columns."""
+    row_of, names = {name: row for row, name in enumerate(dataset.samples)}, in_order(dataset.samples)
+    return dataset.values[[row_of[name] for name in names[:: len(names) // 32 + 1]]]
 
 
 def _align(connection: Connection, experiment: StoredExperiment, dataset: Dataset, notes: list[str]) -> Floats:
@@ -77,7 +91,7 @@ def _align(connection: Connection, experiment: StoredExperiment, dataset: Datase
         raise GxdbError(f"The experiment would have {width:,} features, over the limit of {MAX_FEATURES:,}.")
     if new:
         added = Features([dataset.features.names[i] for i in new], [dataset.features.genes[i] for i in new])
-        add_measured(connection, experiment.id, len(stored), added)
+        add_measured(connection, experiment.id, len(stored), added, _some_values(dataset)[:, new])
         connection.execute(update(Experiment).filter_by(id=experiment.id).values(feature_count=width))
         notes.append(f"Added {counted(len(new), 'feature')}, missing in earlier samples: {listing(added.names, 4)}.")
     if absent := [stored.names[position] for position in np.setdiff1d(np.arange(len(stored)), positions)]:

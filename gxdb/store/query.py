@@ -10,7 +10,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, column, func, literal_column, select, table, text
 
+from gxdb.dataset import same_name
 from gxdb.errors import GxdbError, unknown
+from gxdb.models.data import Gene
 from gxdb.models.views import VIEWS
 from gxdb.store.connection import driver
 
@@ -54,6 +56,18 @@ def leading_genes(connection: Connection, component_id: int, count: int) -> list
     query = """SELECT coalesce(gene, feature) FROM gx_loadings WHERE component_id = :id
         ORDER BY abs(loading) DESC NULLS LAST, feature_id LIMIT :count"""
     return list(connection.scalars(text(query), {"id": component_id, "count": count}))
+
+
+def gene_name(connection: Connection, symbol: str) -> str:
+    """The stored gene of this name, in any letter case."""
+    if connection.scalar(select(Gene.name).filter_by(name=symbol)):
+        return symbol
+    genes = connection.scalars(
+        select(Gene.name).where(func.lower(Gene.name).startswith(symbol[:2].lower(), autoescape=True))
+    ).all()
+    if found := same_name(symbol, genes):
+        return found
+    raise unknown("gene", symbol, sorted(genes)[:5000], "No experiment has measured it.")
 
 
 def view_columns(connection: Connection) -> dict[str, list[str]]:

@@ -105,10 +105,28 @@ class ResultWriter:
             "step": contrast.step,
             "case_class": contrast.case,
             "control_class": contrast.control,
+            **dict(zip(("cases", "controls"), contrast.sizes or (None, None), strict=True)),
+            "describes_genes": bool(contrast.case)
+            and contrast.features.source.genes[0] is not None
+            and not self.result.options.merge,
         }
         ranking_id = self.connection.execute(insert(tables.Ranking).returning(tables.Ranking.id), header).scalar_one()
         key = {"ranking_id": ranking_id, "feature_id": self._feature_ids(contrast.features)}
-        numbers = {"score": contrast.ranking.score, "p_value": ranked.p, "q_value": ranked.q, "log2_fc": ranked.log2_fc}
+        numbers = {
+            "score": contrast.ranking.score,
+            "p_value": ranked.p,
+            "q_value": ranked.q,
+            "maxt_p": contrast.ranking.maxt,
+        }
+        numbers |= {"log2_fc": ranked.effect.log2_fc, "std_error": ranked.effect.error} if ranked.effect else {}
+        statistics = contrast.ranking.statistics
+        insert_columns(
+            self.connection,
+            tables.RankingStatistic,
+            ranking_id=ranking_id,
+            name=list(statistics),
+            value=np.array(list(statistics.values()), dtype=float),
+        )
         insert_columns(
             self.connection, tables.RankedFeature, **key, rank=ranked.rank, **numbers, feature_group=contrast.groups
         )
@@ -194,11 +212,22 @@ class ResultWriter:
             if self.result.recipe.clusters_samples
             else {"feature_id": self._feature_ids(features)}
         )
-        self._insert(tables.ClusterMember, node=np.arange(len(clusters)), **members, cluster=clusters)
+        self._insert(
+            tables.ClusterMember,
+            node=np.arange(len(clusters)),
+            **members,
+            cluster=clusters,
+            influence=self.result.influence,
+        )
         if (tree := clustering.tree) is not None:
             left, right, size = tree[:, [0, 1, 3]].astype(int).T
             node = len(clusters) + np.arange(len(tree))
-            self._insert(tables.Merge, node=node, left_node=left, right_node=right, height=tree[:, 2], size=size)
+            heights = np.concatenate([np.zeros(len(clusters)), tree[:, 2]])
+            lengths = tree[:, 2] - heights[[left, right]] if clustering.branches is None else clustering.branches.T
+            shape = {"node": node, "left_node": left, "right_node": right, "height": tree[:, 2], "size": size}
+            self._insert(
+                tables.Merge, **shape, left_length=lengths[0], right_length=lengths[1], support=self.result.support
+            )
 
     def _patterns(self, patterns: Sequence[Pattern], features: FeatureSet) -> None:
         ids, names, sample_ids = self._feature_ids(features).tolist(), features.names, self.training_ids.tolist()

@@ -24,6 +24,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("scale", sa.Text(), nullable=False),
         sa.Column("feature_count", sa.Integer(), nullable=False),
+        sa.Column("is_simulated", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.CheckConstraint("scale IN ('log2', 'linear', 'counts')", name=op.f("gxdb_experiments_scale_ck")),
         sa.PrimaryKeyConstraint("id", name="gxdb_experiments_pk"),
@@ -76,6 +77,8 @@ def upgrade() -> None:
         sa.Column("case_class", sa.Text(), nullable=True),
         sa.Column("control_class", sa.Text(), nullable=True),
         sa.Column("seed", sa.BigInteger(), nullable=False),
+        sa.Column("permutations", sa.Integer(), nullable=True),
+        sa.Column("confounding", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("job", sa.Text(), nullable=True),
         sa.Column("feature_count", sa.Integer(), nullable=True),
@@ -128,6 +131,7 @@ def upgrade() -> None:
         sa.Column("gene", sa.Text(), nullable=True),
         sa.Column("block", sa.Integer(), nullable=True),
         sa.Column("slot", sa.Integer(), nullable=True),
+        sa.Column("level", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
             ["experiment_id"], ["gxdb_experiments.id"], name="gxdb_features_experiment_id_fk", ondelete="CASCADE"
         ),
@@ -194,6 +198,9 @@ def upgrade() -> None:
         sa.Column("right_node", sa.Integer(), nullable=False),
         sa.Column("height", sa.Double(), nullable=True),
         sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("left_length", sa.Double(), nullable=True),
+        sa.Column("right_length", sa.Double(), nullable=True),
+        sa.Column("support", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_merges_run_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("run_id", "node", name="gxdb_merges_pk"),
         sqlite_with_rowid=False,
@@ -246,6 +253,9 @@ def upgrade() -> None:
         sa.Column("step", sa.Integer(), nullable=False),
         sa.Column("case_class", sa.Text(), nullable=True),
         sa.Column("control_class", sa.Text(), nullable=True),
+        sa.Column("cases", sa.Integer(), nullable=True),
+        sa.Column("controls", sa.Integer(), nullable=True),
+        sa.Column("describes_genes", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["experiment_id"], ["gxdb_experiments.id"], name="gxdb_rankings_experiment_id_fk"),
         sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_rankings_run_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="gxdb_rankings_pk"),
@@ -327,6 +337,7 @@ def upgrade() -> None:
         sa.Column("sample_id", sa.Integer(), nullable=True),
         sa.Column("feature_id", BIG_KEY, nullable=True),
         sa.Column("cluster", sa.Integer(), nullable=False),
+        sa.Column("influence", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["feature_id"], ["gxdb_features.id"], name="gxdb_cluster_members_feature_id_fk"),
         sa.ForeignKeyConstraint(
             ["run_id"], ["gxdb_runs.id"], name="gxdb_cluster_members_run_id_fk", ondelete="CASCADE"
@@ -347,6 +358,14 @@ def upgrade() -> None:
             ["component_id"], ["gxdb_features.id"], name="gxdb_loading_blocks_component_id_fk", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("component_id", "first_feature_id", name="gxdb_loading_blocks_pk"),
+    )
+    op.create_table(
+        "gxdb_markers",
+        sa.Column("feature_id", BIG_KEY, autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["feature_id"], ["gxdb_features.id"], name="gxdb_markers_feature_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("feature_id", name="gxdb_markers_pk"),
     )
     op.create_table(
         "gxdb_parameters",
@@ -372,6 +391,8 @@ def upgrade() -> None:
         sa.Column("p_value", sa.Double(), nullable=True),
         sa.Column("q_value", sa.Double(), nullable=True),
         sa.Column("log2_fc", sa.Double(), nullable=True),
+        sa.Column("std_error", sa.Double(), nullable=True),
+        sa.Column("maxt_p", sa.Double(), nullable=True),
         sa.Column("feature_group", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["ranking_id"], ["gxdb_rankings.id"], name="gxdb_ranked_features_ranking_id_fk", ondelete="CASCADE"
@@ -390,6 +411,16 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("ranking_id", "feature_id", "name", name="gxdb_ranking_details_pk"),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_ranking_statistics",
+        sa.Column("ranking_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["ranking_id"], ["gxdb_rankings.id"], name="gxdb_ranking_statistics_ranking_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("ranking_id", "name", name="gxdb_ranking_statistics_pk"),
     )
     op.create_table(
         "gxdb_rule_items",
@@ -493,9 +524,11 @@ def downgrade() -> None:
     op.drop_table("gxdb_run_samples")
     op.drop_table("gxdb_rule_samples")
     op.drop_table("gxdb_rule_items")
+    op.drop_table("gxdb_ranking_statistics")
     op.drop_table("gxdb_ranking_details")
     op.drop_table("gxdb_ranked_features")
     op.drop_table("gxdb_parameters")
+    op.drop_table("gxdb_markers")
     op.drop_table("gxdb_loading_blocks")
     op.drop_table("gxdb_cluster_members")
     op.drop_table("gxdb_blocks")

@@ -9,12 +9,14 @@ import numpy as np
 from gxdb import parallel
 from gxdb.dataset import FeatureSet, Ints
 from gxdb.miners.core.cohort import LEFT_OUT, Cohort
-from gxdb.miners.core.matrix import Matrix
+from gxdb.miners.core.matrix import NO_SCALE, Matrix
 from gxdb.miners.core.miner import Miner
 from gxdb.miners.core.moments import Adjustment, Moments, class_moments
 from gxdb.miners.core.samples import Samples, Training
 
 Outcome = TypeVar("Outcome")
+
+BATCH_SIZE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +44,25 @@ class Batch:
     def features(self, resample: int) -> FeatureSet:
         return self.matrix.features.take(self.columns(resample))
 
-    def training(self, resample: int, miner: Miner) -> Training:
-        seed = (*self.seeds[resample], self.step)
-        classes, columns = self.classes[resample], self.columns(resample)
-        return Training(miner, self.matrix, self.cohort, classes, columns, seed, self.notes)
+    @property
+    def scale(self) -> str:
+        """That of the moments."""
+        return NO_SCALE if self.adjustments else self.matrix.scale
+
+    def for_kernel(self, resample: int) -> tuple[Ints, Ints]:
+        """A resample's classes and columns, always of the same types so that a kernel compiles once."""
+        columns = np.arange(len(self.matrix.features)) if self.kept is None else self.kept[resample]
+        return np.array(self.classes[resample], dtype=np.int16), np.array(columns, dtype=np.int64)
+
+    def training(self, resample: int, miner: Miner, also: Ints | None = None) -> Training:
+        """`also` adds rows without their classes."""
+        seed, classes = (*self.seeds[resample], self.step), self.classes[resample]
+        rows = np.flatnonzero(classes != LEFT_OUT)
+        rows = rows if also is None else np.union1d(rows, also)
+        return Training(miner, self.matrix, self.cohort, rows, self.columns(resample), self.notes, classes[rows], seed)
 
     def samples(self, resample: int, rows: Ints | slice, miner: Miner) -> Samples:
-        return Samples(miner, self.matrix, self.cohort, rows, self.columns(resample))
+        return Samples(miner, self.matrix, self.cohort, rows, self.columns(resample), self.notes)
 
     def each(self, function: Callable[[int], Outcome]) -> list[Outcome]:
         """Call a function for every resample."""

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gxdb import parallel
-from gxdb.dataset import Floats, Ints
+from gxdb.dataset import Bools, Floats, Ints
 from gxdb.errors import GxdbError
 from gxdb.miners.core.matrix import CHUNK, Matrix
 from gxdb.miners.core.miner import Miner
+from gxdb.miners.core.ordering import quantiles
 from gxdb.miners.core.samples import Samples, Training
 
 MAX_LEVEL = 32
@@ -45,6 +46,21 @@ def two_intervals(matrix: Matrix, classes: Ints, columns: Ints | None) -> TwoInt
     found = np.concatenate(parallel.each(cut, parallel.spans(len(features), 4 * CHUNK // len(classes))), axis=1)
     high_controls, high_cases, controls, cases = found[1:]
     return TwoIntervals(found[0], (high_cases * controls - high_controls * cases) / (cases * controls))
+
+
+def level_cuts(values: Floats, levels: int, by_frequency: bool = False) -> Floats:
+    """The boundaries of each column's intervals, which have equal widths or equal counts."""
+    shares, lowest, highest = np.arange(1, levels) / levels, np.fmin.reduce(values), np.fmax.reduce(values)
+    cuts = quantiles(values, shares, axis=0) if by_frequency else lowest + shares[:, None] * (highest - lowest)
+    # A cut at the lowest value would leave the interval below it empty.
+    return np.where(highest > lowest, np.maximum(cuts, np.nextafter(lowest, np.inf)), np.inf)
+
+
+def level_indicators(profiles: Floats, levels: int, by_row: bool) -> Bools:
+    """For each profile, a mark for the level of each of its values, with the intervals set for each row or column."""
+    values = profiles.T if by_row else profiles
+    found = np.where(np.isnan(values), -1, sum(values >= cuts for cuts in level_cuts(values, levels)))
+    return ((found.T if by_row else found)[:, :, None] == np.arange(levels)).reshape(len(profiles), -1)
 
 
 def require_levels(miner: Miner, samples: Samples, highest: int = MAX_LEVEL) -> None:

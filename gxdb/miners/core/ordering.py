@@ -1,6 +1,7 @@
 """Putting numbers in order, the same way everywhere."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gxdb.dataset import Floats, Ints
 
@@ -24,6 +25,14 @@ def best_first(strength: Floats, count: int | None = None) -> Ints:
     cut = np.partition(strength, -count)[-count]
     near = np.flatnonzero(strength >= cut * (1 - np.sign(cut) * 10.0 ** (2 - DIGITS)))
     return near[best_first(strength[near])[:count]]
+
+
+def quantiles(values: Floats, shares: ArrayLike, axis: int) -> Floats:
+    """As numpy's nanquantile, which loops in Python."""
+    ordered = np.moveaxis(np.sort(values, axis), axis, 0)
+    places = np.multiply.outer(shares, np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0))
+    below, above = (np.take_along_axis(ordered, side(places).astype(int), axis=0) for side in (np.floor, np.ceil))
+    return below + (places % 1) * (above - below)
 
 
 def midranks(values: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,6 @@
 """What a single fit is given."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from functools import cached_property
 
@@ -17,10 +17,14 @@ from gxdb.miners.core.moments import Moments, class_moments
 class Samples:
     """Some samples' values on the features that remain. Their classes are not among what it offers."""
 
-    def __init__(self, miner: Miner, matrix: Matrix, cohort: Cohort, rows: Ints | slice, columns: Ints | None) -> None:
+    def __init__(
+        self, miner: Miner, matrix: Matrix, cohort: Cohort, rows: Ints | slice, columns: Ints | None, notes: list[str]
+    ) -> None:
         self.names: Texts = cohort.names[rows]
         self.labels: Mapping[str, Texts] = {label: cohort.labels[label][rows] for label in miner.labels_used()}
         self.scale = matrix.scale
+        self.note = notes.append
+        """Tell the user something. The notes of the final fit are stored with the run."""
         if not miner.built_in:
             # A plug-in gets a copy, from which no reference leads back to the other samples.
             matrix = Matrix(matrix.cut(rows, columns).copy(), matrix.features.take(columns), matrix.scale)
@@ -74,19 +78,17 @@ class Training(Samples):
         miner: Miner,
         matrix: Matrix,
         cohort: Cohort,
-        classes: Ints,
+        rows: Ints,
         columns: Ints | None,
-        seed: tuple[int, ...],
         notes: list[str],
+        classes: Ints,
+        seed: tuple[int, ...],
     ) -> None:
-        rows = np.flatnonzero(classes != LEFT_OUT)
-        super().__init__(miner, matrix, cohort, rows, columns)
+        super().__init__(miner, matrix, cohort, rows, columns, notes)
         self.class_names = cohort.class_names
         self.case = cohort.case
         self.subjects: Ints = cohort.subjects[rows]
-        self.note = notes.append
-        """Tell the user something. The notes of the final fit are stored with the run."""
-        self._classes = classes[rows] if miner.uses_classes else None
+        self._classes = classes if miner.uses_classes else None
         self._seed = seed
 
     @property
@@ -116,6 +118,12 @@ class Training(Samples):
             return self._matrix, classes, self._columns
         return self._matrix.take(columns=self._columns), classes, None
 
+    def each_sample(self, statistic: Callable[[Floats], Floats]) -> Floats:
+        """A statistic of each training sample's own values, worked out once where the folds share features."""
+        if self._columns is not None:
+            return statistic(self.values)
+        return self._matrix.shared(statistic, lambda: statistic(self._matrix.values))[self._rows]
+
     def weighted_sums(self, weights: Floats) -> Floats:
         """`weights @ values`, without copying the training rows out of a wide matrix."""
         if self._columns is not None or not self._matrix.complete:
@@ -126,12 +134,14 @@ class Training(Samples):
 
     def moments(self) -> Moments:
         """The moments of all training samples together."""
-        return self._moments(np.zeros(len(self), dtype=int), 1)[0]
+        return self.group_moments(np.zeros(len(self), dtype=int))[0]
 
     def class_moments(self) -> list[Moments]:
-        return self._moments(self.classes, len(self.class_names))
+        return self.group_moments(self.classes, len(self.class_names))
 
-    def _moments(self, groups: Ints, count: int) -> list[Moments]:
+    def group_moments(self, groups: Ints, count: int | None = None) -> list[Moments]:
+        """The moments of any groups, numbered from 0."""
+        count = count or int(groups.max()) + 1
         values, classes = self._matrix.values, np.full(len(self._matrix.values), LEFT_OUT)
         classes[self._rows] = groups
         if self._columns is not None:

@@ -15,7 +15,7 @@ from gxdb.miners.core.miner import Miner
 from gxdb.miners.core.ordering import rounded
 from gxdb.miners.core.samples import Training
 from gxdb.miners.filter.base import Filter
-from gxdb.miners.rank.effects import log2_fold_changes
+from gxdb.miners.rank.effects import fold_changes
 from gxdb.miners.rank.wilcoxon import Wilcoxon
 
 
@@ -59,7 +59,7 @@ class FoldMeansFilter(Filter):
             size = {"both": np.abs, "up": np.positive, "down": np.negative}[self.direction](effect)
             return size >= np.log2(self.fold) - 1e-12
 
-        return _in_any_contrast(batch, lambda contrast: list(map(passes, log2_fold_changes(contrast))))
+        return _in_any_contrast(batch, lambda contrast: [passes(effect.log2_fc) for effect in fold_changes(contrast)])
 
 
 class FoldSamplesFilter(Filter):

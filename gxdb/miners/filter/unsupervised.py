@@ -1,16 +1,17 @@
 """Filters that do not look at the classes."""
 
 import math
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from gxdb.dataset import Bools
+from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.moments import Moments
 from gxdb.miners.core.ordering import best_first, rounded
 from gxdb.miners.core.samples import Samples
-from gxdb.miners.filter.base import MomentFilter, SampleFilter
+from gxdb.miners.filter.base import Filter, MomentFilter, SampleFilter
 
 
 class MissingFilter(MomentFilter):
@@ -64,3 +65,34 @@ class VarianceFilter(MomentFilter):
             most_variable[best_first(variance, count)] = True
             keep &= most_variable
         return keep
+
+
+class BestFeature(Filter):
+    """Keep one feature of each gene: the one with the highest mean, or variance, over the training samples."""
+
+    name = "best-feature"
+    takes_missing = True
+
+    by: Literal["mean", "variance"] = "mean"
+    """What makes a feature its gene's best. Ties go to the earlier one."""
+
+    @property
+    def reads_values(self) -> bool:
+        return False
+
+    def keep_batch(self, batch: Batch) -> list[Bools]:
+        features, places = batch.matrix.features, dict[str, int]()
+        genes = np.array(
+            [
+                places.setdefault(gene or name, len(places))
+                for name, gene in zip(features.names, features.genes, strict=True)
+            ]
+        )
+        masks = []
+        for resample, (moments,) in enumerate(batch.pooled().moments()):
+            order, columns = best_first(moments.mean if self.by == "mean" else moments.var), batch.columns(resample)
+            masks.append(np.zeros(len(order), dtype=bool))
+            masks[-1][order[np.unique((genes if columns is None else genes[columns])[order], return_index=True)[1]]] = (
+                True
+            )
+        return masks

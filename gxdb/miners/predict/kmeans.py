@@ -1,13 +1,14 @@
 """k-means as a predictor."""
 
+from functools import partial
+
 import numpy as np
 
+from gxdb.miners.cluster.kmeans import lloyd
 from gxdb.miners.core.miner import State
 from gxdb.miners.core.samples import Samples, Training
 from gxdb.miners.predict.base import Calls, Predictor
 from gxdb.miners.predict.knn import squared_distances
-
-MAX_ROUNDS = 300
 
 
 class KMeansVote(Predictor):
@@ -21,14 +22,8 @@ class KMeansVote(Predictor):
 
     def fit(self, train: Training) -> State:
         values, codes = train.values, np.arange(len(train.class_names))
-        clusters, centres = train.classes, np.zeros((len(codes), train.width))
-        for _ in range(MAX_ROUNDS):
-            members = clusters == codes[:, None]
-            sizes = members.sum(axis=1, keepdims=True)
-            centres = np.where(sizes > 0, members @ values / sizes, centres)
-            before, clusters = clusters, squared_distances(values, centres).argmin(axis=1)
-            if np.array_equal(before, clusters):
-                break
+        means = np.array([moments.mean for moments in train.class_moments()])
+        clusters, centres, _ = lloyd(values, means, partial(squared_distances, values))
         # On a tie, or with no member left, a cluster keeps the class that it started from.
         tallies = (clusters == codes[:, None]) * 1.0 @ (train.classes[:, None] == codes) + np.eye(len(codes)) / 2
         return {"centres": centres, "classes": tallies.argmax(axis=1)}

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from gxdb.dataset import Floats
 from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.miner import Miner, checked
 from gxdb.miners.core.moments import Moments
@@ -33,6 +34,14 @@ class Ranker(Miner):
 
         return batch.each(rank)
 
+    def with_permutations(self, count: int) -> "Ranker | None":
+        """For a ranker that permutes by itself: a copy that does so this often, and gives p-values."""
+        return None
+
+    def permuted_values(self, values: Floats, paired: bool) -> Floats | None:
+        """Values on which this ranker orders genes as a t test would, if there are any. They make permuting quick."""
+        return None
+
     def _as_ranking(self, outcome: Scores | Ranking, width: int) -> Ranking:
         if isinstance(outcome, Ranking):
             checked(self, outcome.score, (width,))
@@ -54,5 +63,9 @@ class TwoClassRanker(Ranker):
         """Score one resample's remaining features."""
         raise NotImplementedError
 
+    def moments_batch(self, batch: Batch) -> list[list[Moments]]:
+        return batch.moments()
+
     def rank_batch(self, batch: Batch) -> list[Ranking]:
-        return [self._as_ranking(self.contrast(case, control), len(case.mean)) for control, case in batch.moments()]
+        moments = self.moments_batch(batch)
+        return [self._as_ranking(self.contrast(case, control), len(case.mean)) for control, case in moments]

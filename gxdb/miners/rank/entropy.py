@@ -49,9 +49,8 @@ class InfoGain(Ranker):
         ordered, table = batch.matrix.sorted, cuts.entropy_table(len(batch.cohort))
 
         def rank(resample: int) -> Ranking:
-            classes, columns = np.array(batch.classes[resample], dtype=np.int16), batch.columns(resample)
+            classes, features = batch.for_kernel(resample)
             sizes = np.bincount(classes[classes != LEFT_OUT])
-            features = np.arange(len(ordered.order)) if columns is None else np.array(columns, dtype=np.int64)
             gains, promising = np.zeros(len(features)), np.arange(len(features))
             if len(sizes) == 2 and sizes.prod() < 10 * len(features):  # or else its table costs more than it saves
                 promising = promising[

@@ -28,18 +28,18 @@ class TwoClassTest(Ranker):
     def unpaired(self, batch: Batch) -> list[Ranking]:
         raise NotImplementedError
 
-    def paired(self, differences: Batch) -> list[Ranking]:
-        """Test case minus control against zero. The batch has one row for each subject, and one class."""
+    def paired(self, batch: Batch) -> list[Ranking]:
+        """Test within the subjects that are found in both classes."""
         raise NotImplementedError
 
     def rank_batch(self, batch: Batch) -> list[Ranking]:
         if not batch.cohort.is_paired:
             return self.unpaired(batch)
-        differences, singles = subjects.differences(batch), subjects.unpaired(batch)
-        pairs = np.count_nonzero(differences.classes == 0, axis=1).tolist()
+        singles = subjects.unpaired(batch)
+        pairs = np.count_nonzero((batch.classes == 1) & (singles.classes != 1), axis=1).tolist()
         controls, cases = (np.count_nonzero(singles.classes == code, axis=1).tolist() for code in (0, 1))
         batch.notes.append(self._describe(pairs[0], controls[0], cases[0]))
-        paired = self.paired(differences)
+        paired = self.paired(batch)
         if not any(controls) or not any(cases):
             return paired
         rankings = []

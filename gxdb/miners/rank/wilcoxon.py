@@ -8,6 +8,7 @@ import numpy as np
 
 from gxdb import parallel
 from gxdb.dataset import Bools, Floats
+from gxdb.miners.core import subjects
 from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.matrix import CHUNK
 from gxdb.miners.core.ordering import midranks
@@ -47,7 +48,11 @@ class Wilcoxon(TwoClassTest):
             ranking for lanes in parallel.spans(len(batch), LANES) for ranking in _rank_sum_tests(batch.take(lanes))
         ]
 
-    def paired(self, differences: Batch) -> list[Ranking]:
+    def permuted_values(self, values: Floats, paired: bool) -> Floats | None:
+        return None if paired else midranks(values.T)[0].T
+
+    def paired(self, batch: Batch) -> list[Ranking]:
+        differences = subjects.differences(batch)
         return differences.each(lambda resample: _signed_rank_test(differences.training(resample, self).values.T))
 
 

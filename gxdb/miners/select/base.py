@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from gxdb.miners.core.curve import Curve
 from gxdb.miners.core.miner import Miner
 from gxdb.miners.core.samples import Training
 from gxdb.miners.rank.ranking import Ranking
+from gxdb.miners.validate.base import Validator
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,10 @@ class Candidates:
     def best(self, count: int | None = None) -> Ints:
         """The best features first. Several rankings take turns, so that every class has its share."""
         return in_turns([ranking.order(count) for ranking in self.rankings])[:count]
+
+    def exceeding(self, threshold: float) -> Ints:
+        """The features whose absolute score passes a threshold in any ranking, the best first."""
+        return in_turns([ranking.exceeding(threshold) for ranking in self.rankings])
 
     def ranked(self, chosen: Bools) -> Ints:
         """The marked features, the best first."""
@@ -90,6 +97,16 @@ class Evaluator(Protocol):
         ...
 
 
+class Reranker(Protocol):
+    """Runs the last ranker again on parts of one resample's training samples."""
+
+    train: Training
+
+    def rerank(self, validator: Validator, use: Callable[[Candidates], Outcome]) -> list[Outcome]:
+        """For each of the validator's folds, what `use` makes of the ranking without its held-out subjects."""
+        ...
+
+
 class Selector(Miner):
     """Chooses features from a ranking."""
 
@@ -102,7 +119,7 @@ class Selector(Miner):
 
     @property
     def reads_values(self) -> bool:
-        return isinstance(self, WrapperSelector)
+        return isinstance(self, WrapperSelector | ResamplingSelector)
 
     def select(self, candidates: Candidates) -> Ints | Selection:
         """Indices into the candidates, the most important first."""
@@ -120,6 +137,16 @@ class WrapperSelector(Selector):
     training accuracy only with predictors that cannot fit everything."""
 
     def search(self, candidates: Candidates, evaluator: Evaluator) -> Ints | Selection:
+        raise NotImplementedError
+
+
+class ResamplingSelector(Selector):
+    """Chooses features by how the ranking holds up on parts of the training samples."""
+
+    uses_classes: ClassVar[bool] = True
+    slow: ClassVar[bool] = True
+
+    def search(self, candidates: Candidates, reranker: Reranker) -> Ints | Selection:
         raise NotImplementedError
 
 

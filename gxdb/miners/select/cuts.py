@@ -1,12 +1,10 @@
 """Selectors that cut a ranking."""
 
-import numpy as np
 from pydantic import Field
 
 from gxdb.dataset import Ints
 from gxdb.errors import counted
-from gxdb.miners.core.ordering import rounded
-from gxdb.miners.select.base import Candidates, Selector, in_turns
+from gxdb.miners.select.base import Candidates, Selector
 
 
 class Top(Selector):
@@ -32,6 +30,4 @@ class Threshold(Selector):
     """The threshold."""
 
     def select(self, candidates: Candidates) -> Ints:
-        passing = [np.flatnonzero(rounded(np.abs(ranking.score)) > self.t) for ranking in candidates.rankings]
-        pairs = zip(candidates.rankings, passing, strict=True)
-        return in_turns([indices[ranking.take(indices).order()] for ranking, indices in pairs])
+        return candidates.exceeding(self.t)

@@ -36,6 +36,12 @@ class Transform(Miner):
     """Changes values. `fit` learns from the training samples, and `apply` treats each sample on its own."""
 
     kind: ClassVar[str] = "transform"
+    corrects_depth: ClassVar[bool] = False
+    """It puts samples of unequal sequencing depth on one level."""
+    keeps_genes: ClassVar[bool] = False
+    """Its derived features are still genes."""
+    in_pieces: ClassVar[bool] = True
+    """False if applying it to all samples at once shares much work."""
 
     @property
     def learns(self) -> bool:
@@ -47,6 +53,10 @@ class Transform(Miner):
         return type(self).derived is not Transform.derived
 
     def fit(self, train: Training) -> State:
+        return {}
+
+    def lay_out(self, features: FeatureSet) -> State:
+        """The state of a transform that learns nothing from the samples."""
         return {}
 
     def apply(self, state: State, samples: Samples) -> Floats:
@@ -73,7 +83,7 @@ class Transform(Miner):
 
     def transform_batch(self, batch: Batch, out: Floats | None = None) -> tuple[Matrix, Derivation | None]:
         """Fit on the first resample and transform every sample, into `out` if the output fits there."""
-        state = self.fit(batch.training(0, self)) if self.learns else {}
+        state = self.fit(batch.training(0, self)) if self.learns else self.lay_out(batch.features(0))
         derived = self.derived(state, batch.features(0))
         features = batch.features(0) if derived is None else FeatureSet.whole(derived.features)
         shape = (len(batch.cohort), len(features))
@@ -84,6 +94,6 @@ class Transform(Miner):
             values[rows] = checked(self, output, values[rows].shape)
 
         # A plug-in sees one sample at a time, so it cannot learn from held-out samples even by mistake.
-        rows_at_once = CHUNK // max(len(batch.features(0)), 1) if self.built_in else 1
-        parallel.each(apply, parallel.spans(len(values), rows_at_once))
+        rows_at_once = CHUNK // max(len(batch.features(0)), 1) if self.in_pieces else len(values)
+        parallel.each(apply, parallel.spans(len(values), rows_at_once if self.built_in else 1))
         return Matrix(values, features, self.scale_after(batch.matrix.scale)), derived

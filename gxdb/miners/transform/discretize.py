@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
 from gxdb.dataset import Floats
-from gxdb.miners.core.levels import MAX_LEVEL
+from gxdb.miners.core.levels import MAX_LEVEL, level_cuts
 from gxdb.miners.core.miner import State
 from gxdb.miners.core.samples import Samples, Training
 from gxdb.miners.transform.base import Transform
@@ -27,19 +26,7 @@ class Discretize(Transform):
     """Intervals of equal width, or with equal numbers of training samples."""
 
     def fit(self, train: Training) -> State:
-        values, shares = train.values, np.arange(1, self.levels)[:, None] / self.levels
-        lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
-        if self.by == "width":
-            cuts = lowest + shares * (highest - lowest)
-        else:
-            # numpy's nanquantile loops over the genes in Python.
-            ordered, places = np.sort(values, axis=0), shares * np.maximum(np.isfinite(values).sum(axis=0) - 1, 0)
-            below, above = (
-                np.take_along_axis(ordered, side(places).astype(int), axis=0) for side in (np.floor, np.ceil)
-            )
-            cuts = below + (places % 1) * (above - below)
-        # A cut at the lowest value would leave the interval below it empty.
-        return {"cuts": np.where(highest > lowest, np.maximum(cuts, np.nextafter(lowest, np.inf)), np.inf)}
+        return {"cuts": level_cuts(train.values, self.levels, by_frequency=self.by == "frequency")}
 
     def apply(self, state: State, samples: Samples) -> Floats:
         levels = samples.values * 0  # keeps the missing values

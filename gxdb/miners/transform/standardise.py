@@ -65,6 +65,7 @@ class RankNormal(Transform):
     """
 
     name = "rank-normal"
+    corrects_depth = True
     takes_missing = True
 
     def apply(self, state: State, samples: Samples) -> Floats:
