@@ -204,9 +204,9 @@ def test_bootstrap_support(store, monkeypatch, distance, scipys):
         atol=0.1,
     )
     monkeypatch.setattr(hierarchical, "MAX_PAIR_TERMS", 0)
-    assert run.tree.support.equals(
-        experiment.run(f"hierarchical:distance={distance}", validate="bootstrap:repeats=600").tree.support
-    )
+    for before in ("", "variance"):  # a step that keeps every gene still makes each replicate a fit of its own
+        again = experiment.run(f"{before} hierarchical:distance={distance}", validate="bootstrap:repeats=600")
+        assert run.tree.support.equals(again.tree.support)
 
 
 def test_the_bootstrap_repeats_the_selection(store):

@@ -46,7 +46,8 @@ def add_bootstrap(result: Result, start: Flow, steps: Numbered, repeats: int, pr
         if splits is None or not found:
             return same, right, 0
         keys = bipartitions(np.array([each.tree for each in found]))
-        return same, right, (keys[:, :, None] == splits).any(axis=1).sum(axis=0)
+        held = np.sort(np.concatenate([np.unique(each) for each in keys]))  # the root's two branches are one split
+        return same, right, held.searchsorted(splits, "right") - held.searchsorted(splits)
 
     progress.expect(repeats)
     same, right, support = (

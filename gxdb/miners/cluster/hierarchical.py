@@ -65,26 +65,27 @@ class Hierarchical(DistanceOptions, CountedClusterer):
         return self._from_distances(condensed(profiles, self.metric), count)
 
     def bootstrap_batch(self, batch: Batch, weights: Ints) -> Iterator[Clustering] | None:
-        """A replicate's sums over genes are weighted sums of each gene's terms, and so one matrix product."""
-        values, name = batch.matrix.values, self.metric.name
-        first, second = np.triu_indices(len(values), 1)
-        if (
-            name not in ("euclidean", "pearson")
-            or not batch.matrix.complete
-            or len(first) * values.shape[1] > MAX_PAIR_TERMS
-        ):
+        """Both distances follow from the samples' dot products, with each gene counted as often as it was drawn."""
+        matrix, is_pearson = batch.matrix, self.metric.name == "pearson"
+        if not (is_pearson or self.metric.name == "euclidean") or not matrix.complete:
             return None
-        if name == "euclidean":
-            distances = np.sqrt(weights @ batch.matrix.shared("gaps", lambda: (values[first] - values[second]) ** 2).T)
+        values = matrix.shared(
+            ("centred", is_pearson), lambda: matrix.values - matrix.values.mean(axis=int(is_pearson), keepdims=True)
+        )
+        first, second = np.triu_indices(len(values), 1)
+        if len(first) * values.shape[1] <= MAX_PAIR_TERMS:  # then one product serves all replicates
+            products = weights @ matrix.shared(("terms", is_pearson), lambda: values[first] * values[second]).T
         else:
-            centred = values - values.mean(axis=1, keepdims=True)
-            products = weights @ batch.matrix.shared("products", lambda: centred[first] * centred[second]).T
-            means = weights @ centred.T / values.shape[1]
-            spreads = np.sqrt(weights @ (centred**2).T - values.shape[1] * means**2)
-            covariances = products - values.shape[1] * means[:, first] * means[:, second]
-            distances = np.maximum(
-                1 - np.nan_to_num(covariances / (spreads[:, first] * spreads[:, second]), posinf=0, neginf=0), 0
-            )
+            drawn = (values[:, row > 0] * np.sqrt(row[row > 0]) for row in weights)
+            products = np.array([(each @ each.T)[first, second] for each in drawn])
+        squares = weights @ (values**2).T
+        if is_pearson:
+            sums = weights @ values.T / np.sqrt(values.shape[1])
+            spreads = np.sqrt(squares - sums**2)
+            r = (products - sums[:, first] * sums[:, second]) / (spreads[:, first] * spreads[:, second])
+            distances = np.maximum(1 - np.where(np.isfinite(r), r, 0), 0)
+        else:
+            distances = np.sqrt(np.maximum(squares[:, first] + squares[:, second] - 2 * products, 0))
         count = self.count(batch.training(0, self))
         return (self._from_distances(row, count) for row in distances)
 
