@@ -7,9 +7,9 @@ from gxdb.errors import GxdbError
 from gxdb.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from gxdb.api import Database, Experiment, Run, check_miner, connect
+    from gxdb.api import Database, Experiment, Run, check_miner, connect, run_ga_knn
 
-__all__ = ["Database", "Experiment", "GxdbError", "Run", "__version__", "check_miner", "connect"]
+__all__ = ["Database", "Experiment", "GxdbError", "Run", "__version__", "check_miner", "connect", "run_ga_knn"]
 
 
 def __getattr__(name: str) -> Any:

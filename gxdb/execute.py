@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from gxdb.errors import GxdbError
 from gxdb.miners import ListMiner, Miner, RankNormal
+from gxdb.progress import Report
 from gxdb.runner.analysis import analyse
 from gxdb.runner.default import default_steps
 from gxdb.runner.merging import merge
 from gxdb.runner.options import Options
-from gxdb.runner.progress import Report
 from gxdb.runner.recipe import Recipe
 from gxdb.runner.syntax import parse
 from gxdb.store import experiments, lists

@@ -14,6 +14,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -28,7 +29,7 @@ class Stopped(BaseException):
 class _Crew:
     pool: ThreadPoolExecutor
     idle: threading.Semaphore
-    stop: threading.Event = field(default_factory=threading.Event)
+    stop: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, dtype=bool))
 
 
 _crew: ContextVar[_Crew | None] = ContextVar("crew", default=None)
@@ -48,15 +49,21 @@ def with_threads(count: int | None, work: Callable[[], Outcome]) -> Outcome:
         with _process_settings:
             return crew.pool.submit(context.run, np.errstate(all="ignore")(work)).result()
     finally:
-        crew.stop.set()
+        crew.stop[0] = True
         crew.pool.shutdown(wait=False)
 
 
 def checkpoint() -> None:
     """Call this inside long loops, so that Ctrl-C ends them."""
     crew = _crew.get()
-    if crew and crew.stop.is_set():
+    if crew and crew.stop[0]:
         raise Stopped
+
+
+def stop_flag() -> NDArray[np.bool_]:
+    """For a compiled loop, which can't call `checkpoint`: its one element turns true when the run is interrupted."""
+    crew = _crew.get()
+    return crew.stop if crew else np.zeros(1, dtype=bool)
 
 
 def each(function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:

@@ -111,9 +111,14 @@ class FirstGeneHigh(miners.PatternMiner):
 
     def mine(self, train):
         high = train.values[:, 0] > np.median(train.values[:, 0])
-        rows = np.flatnonzero(high & (train.classes == 1))
-        consequent = [miners.Item(None, train.class_names[1])]
-        return [miners.Pattern([miners.Item(0, "high")], rows.tolist(), consequent, len(rows) / high.sum())]
+        items, holds = (
+            [miners.Item(0, "high"), miners.Item(None, train.class_names[1])],
+            np.array([high, train.classes == 1]),
+        )
+        both = holds.all(axis=0).sum(keepdims=True)
+        return miners.Patterns(
+            items, holds, np.arange(2), np.array([2]), both / len(train), np.array([False, True]), both / high.sum()
+        )
 
 
 class Halves(miners.Validator):

@@ -97,7 +97,7 @@ def test_run_and_show_agree_and_state_the_contrast(lab, cli):
     ran = cli("run", "e", "t", "top:n=5", "knn", "--case", "A")
     assert ran.out == cli("show", "1").out == f"{lab.run(1)}\n"
     assert "a (case) minus b (control)" in ran.out and "balanced_accuracy" in ran.out
-    assert cli("show", "1", "--json").json["recipe"] == "t:centre=mean,welch=false top:n=5 knn:k=3"
+    assert cli("show", "1", "--json").json["recipe"] == "t:centre=mean,welch=false top:n=5 knn:k=3,rule=plurality"
     assert "no run 2" in cli("show", "2").err
 
 

@@ -51,6 +51,10 @@ SETTINGS = {
     "min-max": ["min-max", "min-max:per=gene"],
     "hierarchical": ["hierarchical", "hierarchical:of=genes,linkage=neighbour-joining,distance=pearson"],
     "bootstrap": ["bootstrap:repeats=60"],
+    "ga-knn": ["ga-knn:d=3,solutions=5"],
+    "holdout-count": ["holdout-count:train=15,repeats=2"],
+    "rules": ["rules:size=3,classes=true"],
+    "itemsets": ["itemsets:size=2", "itemsets:which=maximal,by=z,cut=0.5"],
     "svm": ["svm", "svm:kernel=rbf"],
 }
 BUILT_IN = [step for name in registry.built_in() for step in SETTINGS.get(name, [name])]

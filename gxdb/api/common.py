@@ -26,6 +26,7 @@ NUMBER_COLUMNS = {
     "confidence",
     "lift",
     "loading",
+    "adjusted_p",
     "std_error",
     "maxt_p",
     "influence",

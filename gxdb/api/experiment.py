@@ -44,7 +44,7 @@ class Experiment:
         """Run a recipe and store its results. Without steps, the default recipe runs.
 
         The options are those of `gxdb run`: `validate`, `label`, `case`, `classes`, `ignore_split`, `merge`, `test`,
-        `permutations`, `seed` and `threads`. `recipe` is a TOML file of steps and options, which those overrule.
+        `permutations`, `curve`, `seed` and `threads`. They overrule `recipe`, a TOML file of steps and options.
         """
         saved_steps, saved_options = read_recipe(recipe) if recipe else ((), {})
         given = {key: value for key, value in options.items() if value is not None and value != ()}

@@ -11,7 +11,7 @@ from gxdb.report.summaries import run_text
 from gxdb.runner.scoring import LEARNING_METRICS
 from gxdb.store.connection import Store
 from gxdb.store.deletion import Deletion
-from gxdb.store.query import Rows, leading_genes
+from gxdb.store.query import Rows, count_rules, leading_genes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +30,7 @@ ORDER = {
     "gx_folds": ("repeat", "fold", "sample"),
     "gx_curves": ("position",),
     "gx_clusters": ("node",),
+    "gx_solutions": ("step", "solution", "feature_id"),
     "gx_trees": ("node",),
     "gx_sam": ("step", "case_class", "delta"),
     "gx_ranking_statistics": ("step", "case_class", "statistic"),
@@ -60,6 +61,7 @@ class Run:
     folds = _View("gx_folds")
     curves = _View("gx_curves")
     clusters = _View("gx_clusters")
+    solutions = _View("gx_solutions")
     tree = _View("gx_trees")
     sam = _View("gx_sam")
     statistics = _View("gx_ranking_statistics")
@@ -95,7 +97,11 @@ class Run:
 
     def summary(self, top: int = 10) -> Record:
         """What `gxdb show` prints, as plain data. Lists of features and rules stop at `top`."""
-        info, selection, rules = self.info(), self.rows("gx_selections").records(), self.rows("gx_rules").records()
+        info, selection = self.info(), self.rows("gx_selections").records()
+        rules = self.rows("gx_rules", rule_id=list(range(1, top + 1))).records()
+        with self._store.reading() as connection:
+            rule_count = count_rules(connection, self.id)
+        by_size = self.rows("gx_curves", curve="accuracy_by_size").records()
         new = self.rows("gx_predictions", stage="new").records()
         return info | {
             "samples": self._sample_counts(info["label"]),
@@ -110,8 +116,9 @@ class Run:
             "statistics": [_without(each, "run_id") for each in self.rows("gx_ranking_statistics").records()],
             "sam": [_without(each, "run_id", "step") for each in self.rows("gx_sam").records()],
             "clusters": self._cluster_sizes(info["experiment"], info["label"] or "class"),
-            "rule_count": len(rules),
-            "rules": [_without(each, "run_id") for each in rules[:top]],
+            "accuracy_by_size": [{key: each[key] for key in ("stage", "x", "y", "low", "high")} for each in by_size],
+            "rule_count": rule_count,
+            "rules": [_without(each, "run_id") for each in rules],
             "new": [{key: each[key] for key in ("sample", "predicted", "score")} for each in new],
             "notes": self.notes,
         }

@@ -29,6 +29,7 @@ top_option = click.option(
 @click.option("--merge", metavar="EXPERIMENT", multiple=True, help="Train on this experiment too, merged by gene.")
 @click.option("--test", metavar="EXPERIMENT", multiple=True, help="Test the final fit on this experiment.")
 @click.option("--permutations", type=int, metavar="N", help="Give the last ranker p-values from N permutations.")
+@click.option("--curve", type=int, metavar="N", help="Also predict on the top 1, 2, ... N genes of the ranking.")
 @click.option("--seed", type=int, help="Seeds the folds and every random step. [default: 0]")
 @click.option("--threads", type=int, help="Results don't depend on it. [default: all cores]")
 @click.option("--recipe", metavar="FILE.toml", help="Read steps and options from a file.")

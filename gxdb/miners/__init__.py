@@ -18,7 +18,9 @@ from gxdb.miners.filter.listed import ListFilter
 from gxdb.miners.filter.unsupervised import BestFeature, MissingFilter, MissingSampleFilter, VarianceFilter
 from gxdb.miners.group.base import Grouper
 from gxdb.miners.group.maxmin import MaxMin
-from gxdb.miners.pattern.base import Item, Pattern, PatternMiner
+from gxdb.miners.pattern.base import Item, PatternMiner, Patterns
+from gxdb.miners.pattern.discriminative import Discriminative
+from gxdb.miners.pattern.itemsets import Biclusters, Itemsets, Rules
 from gxdb.miners.predict.additive import AdditivePredictor
 from gxdb.miners.predict.base import NO_CALL, Calls, Predictor
 from gxdb.miners.predict.bayes import NaiveBayes
@@ -28,17 +30,19 @@ from gxdb.miners.predict.knn import KNN
 from gxdb.miners.predict.lda import DiagonalLDA, ShrinkageLDA
 from gxdb.miners.predict.mlp import MLP
 from gxdb.miners.predict.nesting import Nesting
+from gxdb.miners.predict.rule_vote import RuleVote
 from gxdb.miners.predict.svm import SVM
 from gxdb.miners.predict.votes import Discretized, Nom01Vote, Nom1NVote
 from gxdb.miners.rank.anova import BetweenOverWithin, FTest
 from gxdb.miners.rank.base import Ranker, TwoClassRanker
 from gxdb.miners.rank.classifiers import ForestImportance, OneGene
 from gxdb.miners.rank.entropy import Entropy, InfoGain
+from gxdb.miners.rank.ga_knn import GAKNN
 from gxdb.miners.rank.geda import J5, MeanOfRatios, RatioOfMeans, Separability, WeightedSeparability
 from gxdb.miners.rank.means import SignalToNoise, TTest
 from gxdb.miners.rank.moderated import ModeratedF, ModeratedT
 from gxdb.miners.rank.nominal import Nom01, Nom1N
-from gxdb.miners.rank.ranking import Effect, Ranking, Scores
+from gxdb.miners.rank.ranking import Effect, Ranking, Scores, Solutions
 from gxdb.miners.rank.rfe import SVMRFE
 from gxdb.miners.rank.sam import SAM
 from gxdb.miners.rank.stored import StoredRanking
@@ -61,6 +65,7 @@ from gxdb.miners.select.significance import BestTruePositives, Significant
 from gxdb.miners.select.stepwise import Backward, Forward
 from gxdb.miners.transform.arrays import GlobalMeanAdjustment, MedianCentre, MedianMean, MinimumMean, MinMax, ScaleArray
 from gxdb.miners.transform.base import Derivation, Transform
+from gxdb.miners.transform.class_impute import ClassImpute
 from gxdb.miners.transform.combat import ComBat
 from gxdb.miners.transform.counts import TMM
 from gxdb.miners.transform.discretize import Discretize
@@ -73,10 +78,11 @@ from gxdb.miners.transform.svd import SVD
 from gxdb.miners.transform.values import Clip, Log
 from gxdb.miners.validate.base import Design, Fold, Validator
 from gxdb.miners.validate.bootstrap import GeneBootstrap
-from gxdb.miners.validate.resampling import Holdout, KFold, LeaveOneOut
+from gxdb.miners.validate.resampling import CountedHoldout, Holdout, KFold, LeaveOneOut, OnlyTestSet
 from gxdb.parallel import checkpoint
 
 __all__ = [
+    "GAKNN",
     "GTCMST",
     "J5",
     "KNN",
@@ -96,13 +102,16 @@ __all__ = [
     "BestFeature",
     "BestTruePositives",
     "BetweenOverWithin",
+    "Biclusters",
     "BillySelection",
     "Calls",
     "Candidates",
+    "ClassImpute",
     "Clip",
     "Clusterer",
     "Clustering",
     "ComBat",
+    "CountedHoldout",
     "Curve",
     "Derivation",
     "Design",
@@ -110,6 +119,7 @@ __all__ = [
     "DiscreteKMeans",
     "Discretize",
     "Discretized",
+    "Discriminative",
     "Effect",
     "EliminateGroups",
     "Entropy",
@@ -132,6 +142,7 @@ __all__ = [
     "Impute",
     "InfoGain",
     "Item",
+    "Itemsets",
     "Jackknife",
     "KFold",
     "KMeans",
@@ -162,8 +173,9 @@ __all__ = [
     "Nom1N",
     "Nom1NVote",
     "OneGene",
-    "Pattern",
+    "OnlyTestSet",
     "PatternMiner",
+    "Patterns",
     "Predictor",
     "QuantileNormalise",
     "RankNormal",
@@ -172,6 +184,8 @@ __all__ = [
     "RatioOfMeans",
     "Reranker",
     "ResamplingSelector",
+    "RuleVote",
+    "Rules",
     "SampleFilter",
     "Samples",
     "ScaleArray",
@@ -182,6 +196,7 @@ __all__ = [
     "ShrinkageLDA",
     "SignalToNoise",
     "Significant",
+    "Solutions",
     "State",
     "StoredRanking",
     "TTest",

@@ -64,6 +64,18 @@ class RankingDetail(Base):
     value: Mapped[float | None]
 
 
+class SolutionFeature(Base):
+    """A feature of one of the sets that a ranker's search found. Keyed like RankedFeature, for the same reason."""
+
+    __tablename__ = "gxdb_solution_features"
+    __table_args__ = (CLUSTERED,)
+
+    ranking_id: Mapped[int] = part_of("rankings", primary_key=True)
+    solution: Mapped[int] = mapped_column(primary_key=True)
+    feature_id: Mapped[int] = mapped_column(BigKey, primary_key=True)
+    fitness: Mapped[float]
+
+
 class LoadingBlock(Base):
     """A derived feature's weights on a run of BLOCK_SIZE features, packed as the matrix is.
 
@@ -114,6 +126,23 @@ class Prediction(Base):
     actual: Mapped[str | None]
     predicted: Mapped[str | None]
     score: Mapped[float | None]
+
+
+class SizePrediction(Base):
+    """A prediction as it comes out on the top so many genes."""
+
+    __tablename__ = "gxdb_size_predictions"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["run_id", "position"], ["gxdb_predictions.run_id", "gxdb_predictions.position"], ondelete="CASCADE"
+        ),
+        CLUSTERED,
+    )
+
+    run_id: Mapped[int] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    genes: Mapped[int] = mapped_column(primary_key=True)
+    predicted: Mapped[str | None]
 
 
 class Metric(Base):
@@ -188,6 +217,7 @@ class Rule(Base):
     confidence: Mapped[float | None]
     lift: Mapped[float | None]
     p_value: Mapped[float | None]
+    adjusted_p: Mapped[float | None]
 
 
 def _part_of_rule() -> ForeignKeyConstraint:

@@ -73,6 +73,14 @@ VIEWS = {
     "gx_ranking_statistics": """
         SELECT k.run_id, k.step, k.case_class, x.name AS statistic, x.value
         FROM gxdb_rankings k JOIN gxdb_ranking_statistics x ON x.ranking_id = k.id""",
+    "gx_solutions": f"""
+        SELECT k.run_id, k.step, x.solution, x.fitness, {_FEATURE}
+        FROM gxdb_rankings k JOIN gxdb_solution_features x ON x.ranking_id = k.id
+        JOIN gxdb_features f ON f.id = x.feature_id""",
+    "gx_size_predictions": """
+        SELECT p.run_id, p.stage, p.repeat, p.fold, s.name AS sample, x.genes, p.actual, x.predicted
+        FROM gxdb_predictions p JOIN gxdb_size_predictions x ON x.run_id = p.run_id AND x.position = p.position
+        JOIN gxdb_samples s ON s.id = p.sample_id""",
     "gx_sam": """
         SELECT c.run_id, c.step, c.class_name AS case_class, c.x AS delta, CAST(c.y AS integer) AS called,
                c.low AS cut_low, c.high AS cut_up, f.y AS fdr, f.high AS fdr_90,
@@ -133,7 +141,9 @@ VIEWS = {
     "gx_trees": """
         SELECT run_id, node, left_node, right_node, height, size, left_length, right_length, support
         FROM gxdb_merges""",
-    "gx_rules": "SELECT run_id, rule_id, antecedent, consequent, support, confidence, lift, p_value FROM gxdb_rules",
+    "gx_rules": """
+        SELECT run_id, rule_id, antecedent, consequent, support, confidence, lift, p_value, adjusted_p
+        FROM gxdb_rules""",
     "gx_rule_items": f"""
         SELECT x.run_id, x.rule_id, x.side, {_FEATURE}, x.level
         FROM gxdb_rule_items x LEFT JOIN gxdb_features f ON f.id = x.feature_id""",

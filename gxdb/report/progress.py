@@ -11,7 +11,7 @@ PATIENCE = 0.5
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(title: str) -> Iterator[Callable[[float, float], None]]:
     """Yields the function to tell how much is done, of how much. Until it is called, the bar only pulses."""
     state: dict[str, Any] = {"completed": 0, "total": None}
     finished = threading.Event()

@@ -1,6 +1,7 @@
 """Runs, experiments and miners as text, from the same summaries that `--json` prints."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from textwrap import shorten
 from typing import Any
 
 from gxdb.errors import counted, listing
@@ -11,17 +12,25 @@ Summary = Mapping[str, Any]
 
 def run_text(run: Summary, notes: bool = True) -> str:
     parts = [f"Run {run['run_id']} on {printable(run['experiment'])}\n{_run_facts(run)}"]
-    parts += [*_metrics(run["metrics"]), *_learning_curve(run["learning_curve"]), *_genes(run)]
+    parts += [
+        *_metrics(run["metrics"]),
+        *_learning_curve(run["learning_curve"]),
+        *_by_size(run["accuracy_by_size"]),
+        *_genes(run),
+    ]
     if run["clusters"]:
         rows = [
             each | {"classes": _tally(each["classes"]) or None, "first_members": " ".join(each["first_members"])}
             for each in run["clusters"]
         ]
         parts.append(f"Clusters, the largest first\n{records_table(rows)}")
+    if run["statistics"]:
+        parts.append(f"About the ranking\n{records_table(run['statistics'])}")
     if deltas := [each for each in run["sam"] if each["called"]]:
         parts.append(f"Part of SAM's delta table\n{records_table(deltas[::5])}")
     if run["rules"]:
-        parts.append(f"Patterns: the first {len(run['rules'])} of {run['rule_count']:,}\n{records_table(run['rules'])}")
+        rules = [each | {"antecedent": shorten(each["antecedent"], 70)} for each in run["rules"]]
+        parts.append(f"Patterns: the first {len(rules)} of {run['rule_count']:,}\n{records_table(rules)}")
     if run["new"]:
         calls = [each | {"predicted": each["predicted"] or "(no call)"} for each in run["new"]]
         parts.append(f"Samples without a class\n{records_table(calls)}")
@@ -134,6 +143,20 @@ def _learning_curve(points: Sequence[Summary]) -> Iterator[str]:
         rows.setdefault(each["x"], {"training share": each["x"]})[each["curve"].removeprefix("learning_")] = estimate
     if rows:
         yield f"Learning curve\n{records_table(list(rows.values()))}"
+
+
+def _by_size(points: Sequence[Summary]) -> Iterator[str]:
+    rows: dict[float, dict[str, object]] = {}
+    for each in points:
+        if each["x"] in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000):
+            rows.setdefault(each["x"], {"genes": each["x"]})[each["stage"]] = _estimate(
+                each["y"], each["low"], each["high"]
+            )
+    if rows:
+        yield (
+            "Accuracy by the number of top genes. The best of these is "
+            f"optimistic.\n{records_table(list(rows.values()))}"
+        )
 
 
 def _estimate(value: float | None, low: float | None, high: float | None) -> str | None:

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from gxdb import parallel
+from gxdb import parallel, progress
 from gxdb.dataset import Dataset
 from gxdb.errors import GxdbError
-from gxdb.miners import GeneBootstrap, Log, Transform, Validator
+from gxdb.miners import GeneBootstrap, Log, OnlyTestSet, Transform, Validator
 from gxdb.miners.core.batch import BATCH_SIZE, Batch
 from gxdb.miners.core.cohort import LEFT_OUT
+from gxdb.progress import Report
 from gxdb.runner import scoring
 from gxdb.runner.bootstrap import add_bootstrap
 from gxdb.runner.confounding import confounding
@@ -20,7 +21,6 @@ from gxdb.runner.folds import Folds, default_validator, draw_folds, require_two_
 from gxdb.runner.options import Options
 from gxdb.runner.permutations import fit_with_permutations
 from gxdb.runner.preparation import prepare
-from gxdb.runner.progress import Progress, Report
 from gxdb.runner.recipe import Recipe
 from gxdb.runner.result import RankedFeatures, Result
 from gxdb.runner.roles import Roles
@@ -37,22 +37,18 @@ def analyse(
 ) -> Result:
     """With `overwrite`, the dataset's values may serve as working memory."""
     _require_fitting_options(recipe, options)
-    return parallel.with_threads(
-        options.threads, lambda: _analyse(dataset, recipe, options, Progress(report), overwrite)
-    )
+    return parallel.with_threads(options.threads, lambda: _analyse(dataset, recipe, options, report, overwrite))
 
 
-def _analyse(dataset: Dataset, recipe: Recipe, options: Options, progress: Progress, overwrite: bool) -> Result:
+def _analyse(dataset: Dataset, recipe: Recipe, options: Options, report: Report | None, overwrite: bool) -> Result:
+    progress.report_to(report)
     roles, start = prepare(dataset, recipe, options, overwrite)
     validator, folds = _plan_validation(roles, recipe, options)
     steps = list(enumerate(recipe.steps, 1))[recipe.leading :]
     progress.expect(1 + len(folds or ()))
+    start.curve = options.curve or 0
     flow = replace(start, detailed=True)
-    final = (
-        fit_with_permutations(flow, steps, options.permutations, progress)
-        if options.permutations
-        else flow.run(steps)[0]
-    )
+    final = fit_with_permutations(flow, steps, options.permutations) if options.permutations else flow.run(steps)[0]
     rankings = [_work_out(contrast) for contrast in final.contrasts]
     progress.advance(1)
 
@@ -73,16 +69,16 @@ def _analyse(dataset: Dataset, recipe: Recipe, options: Options, progress: Progr
         folds,
         curves=final.curves,
     )
-    refit = partial(_fit_folds, start, recipe, progress)
+    refit = partial(_fit_folds, start, recipe)
     if final.calls:
-        scoring.add_final_calls(result, start.targets[0], final.calls)
+        scoring.add_final_calls(result, start.targets[0], final.calls, final.by_size)
     if folds:
         fits = refit(folds, steps)
         scoring.add_validation(result, folds, fits, [selection_of(fit) for fit in fits])
     if isinstance(validator, GeneBootstrap):
-        add_bootstrap(result, start, steps, validator.repeats, progress)
+        add_bootstrap(result, start, steps, validator.repeats)
     scoring.flag_reused_samples(result)
-    add_truth(result, dataset, steps, partial(_fit_folds, replace(start, beyond=steps[-1:]), recipe, Progress()))
+    add_truth(result, dataset, steps, partial(_fit_folds, replace(start, beyond=steps[-1:], curve=0), recipe))
     _flag_confounding(result, dataset)
     return result
 
@@ -92,14 +88,16 @@ def _plan_validation(roles: Roles, recipe: Recipe, options: Options) -> tuple[Va
     if roles.label:
         require_two_subjects(cohort)
     validator = options.validator or (default_validator(cohort) if recipe.ends_in == "predict" else None)
-    if validator is None or isinstance(validator, GeneBootstrap):
+    if isinstance(validator, OnlyTestSet) and not (roles.role == "test").any():
+        raise GxdbError("--validate test needs test samples. Label some split=test, or name an experiment with --test.")
+    if validator is None or isinstance(validator, GeneBootstrap | OnlyTestSet):
         return validator, None
     folds = draw_folds(validator, cohort, np.random.default_rng(options.seed))
     require_two_subjects(cohort, folds, validator)
     return validator, folds
 
 
-def _fit_folds(start: Flow, recipe: Recipe, progress: Progress, folds: Folds, steps: Numbered) -> list[Fit]:
+def _fit_folds(start: Flow, recipe: Recipe, folds: Folds, steps: Numbered) -> list[Fit]:
     # Test samples are not even present in the folds.
     rows = np.flatnonzero(start.batch.classes[0] != LEFT_OUT)
     training = start.batch.take_samples(rows)
@@ -110,7 +108,7 @@ def _fit_folds(start: Flow, recipe: Recipe, progress: Progress, folds: Folds, st
     size = min(wanted, BATCH_MOMENTS // (len(batch.cohort.class_names) * len(batch.matrix.features)))
 
     def fit(span: slice) -> list[Fit]:
-        fits = Flow(batch.take(span), targets[span], scaled, beyond=start.beyond).run(steps)
+        fits = Flow(batch.take(span), targets[span], scaled, beyond=start.beyond, curve=start.curve).run(steps)
         progress.advance(len(fits))
         return [replace(each, rankings=()) for each in fits]
 
@@ -155,7 +153,11 @@ def _require_fitting_options(recipe: Recipe, options: Options) -> None:
             f"--validate {validator.name} has nothing to measure in `{recipe}`. Add a predictor to measure accuracy, "
             "or a selector to see how often each gene is chosen."
         )
-    if options.permutations and not (rankers and rankers[-1].uses_classes):
+    if options.curve and not (rankers and recipe.ends_in == "predict"):
+        raise GxdbError(
+            "--curve tries a predictor on the top genes of a ranking. Give the recipe both, as in: t top knn."
+        )
+    if options.permutations and not (rankers and rankers[-1].sees_classes):
         raise GxdbError("--permutations gives p-values to a ranker that uses the classes. Add one, such as t.")
     if options.permutations and (validator or recipe.ends_in == "predict"):
         raise GxdbError("--permutations tests a ranking, and can't go with a predictor or --validate. Make two runs.")

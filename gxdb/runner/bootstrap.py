@@ -4,19 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from gxdb import parallel
+from gxdb import parallel, progress
 from gxdb.miners import Clusterer, Clustering
 from gxdb.miners.cluster.trees import bipartitions, same_partition
 from gxdb.runner.flow import Flow, Numbered
 from gxdb.runner.intervals import Estimate
 from gxdb.runner.metrics import Metric
-from gxdb.runner.progress import Progress
 from gxdb.runner.result import Result
 
 REPLICATES_AT_ONCE = 50
 
 
-def add_bootstrap(result: Result, start: Flow, steps: Numbered, repeats: int, progress: Progress) -> None:
+def add_bootstrap(result: Result, start: Flow, steps: Numbered, repeats: int) -> None:
     batch, clusterer, final = start.batch, steps[-1][1], result.final.clustering
     assert isinstance(clusterer, Clusterer) and final
     width = len(batch.matrix.features)

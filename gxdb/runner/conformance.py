@@ -72,6 +72,8 @@ def _datasets(miner: Miner) -> Iterator[tuple[str, Dataset]]:
             label: {name: "ab"[row // 12] for row, name in enumerate(dataset.samples)} for label in miner.labels_used()
         }
         dataset = replace(dataset, scale="linear", markers=None, labels=dataset.labels | extra)
+        if isinstance(miner, miners.OnlyTestSet):
+            dataset.labels["split"] = dict.fromkeys(dataset.samples[-6:], "test")
         yield f"{classes} classes", dataset
     if miner.takes_missing:
         gaps = np.random.default_rng(0).random(dataset.values.shape) < 0.05
@@ -114,7 +116,7 @@ def _check_repeatable(miner: Miner, before: Sequence[Miner], dataset: Dataset) -
 
 def _check_folds(miner: Miner, before: Sequence[Miner], dataset: Dataset) -> None:
     recipe = _recipe(miner, before)
-    roles, start = prepare(dataset, recipe, Options())
+    roles, start = prepare(dataset, recipe, Options(ignore_split=True))
     steps = list(enumerate(recipe.steps, 1))[recipe.leading :]
     folds = draw_folds(miners.KFold(k=3, repeats=1), roles.cohort, np.random.default_rng(0))
     batch, held_out = (
@@ -130,7 +132,7 @@ def _check_folds(miner: Miner, before: Sequence[Miner], dataset: Dataset) -> Non
     together = fits(batch, held_out)
     quick = Flow(batch, [rows[:0] for rows in held_out] if clusters else held_out).run(steps)
     for fold, rows in enumerate(held_out):
-        in_brief = replace(together[fold], contrasts=[], patterns=())
+        in_brief = replace(together[fold], contrasts=[], patterns=None)
         _require(_same(_numbers(quick[fold]), _numbers(in_brief)), "a fold must equal the final fit on its samples.")
         single = batch.take(slice(fold, fold + 1))
         _require(
@@ -190,7 +192,9 @@ def _numbers(fit: Fit, calls: int | None = None) -> list[Any]:
         found += [fit.calls.predicted[:calls], fit.calls.scores[:calls]]
     if fit.clustering:
         found += [fit.clustering.clusters, fit.clustering.tree]
-    return [each for each in [*found, *(pattern.samples for pattern in fit.patterns)] if each is not None]
+    if fit.patterns:
+        found += [fit.patterns.members, fit.patterns.support, fit.patterns.p]
+    return [each for each in found if each is not None]
 
 
 def _same(first: Sequence[Any], second: Sequence[Any], tolerance: float = TOLERANCE) -> bool:

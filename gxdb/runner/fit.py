@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gxdb.dataset import FeatureSet, Ints
-from gxdb.miners import Calls, Clustering, Curve, Derivation, Pattern, Ranking
+from gxdb.miners import Calls, Clustering, Curve, Derivation, Patterns, Ranking
 from gxdb.miners.core.cohort import Cohort
 
 
@@ -52,8 +52,10 @@ class Fit:
     rankings: Sequence[Ranking] = ()
     """Those of the last step, if it is a ranker."""
     calls: Calls | None = None
+    by_size: Ints | None = None
+    """The calls on the top 1, 2, ... genes: sizes x targets."""
     clustering: Clustering | None = None
-    patterns: Sequence[Pattern] = ()
+    patterns: Patterns | None = None
     contrasts: list[Contrast] = field(default_factory=list)
     """Kept for a detailed fit only, as are the patterns, curves and derivations."""
     curves: list[RunCurve] = field(default_factory=list)

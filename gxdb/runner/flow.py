@@ -13,11 +13,13 @@ from gxdb.miners import NO_CALL, Calls, Candidates, Miner, Ranking, Selection
 from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.matrix import NO_SCALE, Matrix
 from gxdb.miners.core.miner import checked
+from gxdb.miners.select.base import in_turns
 from gxdb.runner import contrasts
 from gxdb.runner.evaluator import InnerEvaluator
 from gxdb.runner.fit import Contrast, Fit, RunCurve
 from gxdb.runner.guards import require_values
 from gxdb.runner.reranker import InnerReranker
+from gxdb.runner.sizes import calls_by_size
 
 Numbered = Sequence[tuple[int, Miner]]
 
@@ -36,6 +38,8 @@ class Flow:
     saw_classes: bool = False
     ranked_by_classes: bool = False
     ranker: miners.Ranker | None = None
+    curve: int = 0
+    """Also call the targets on this many sizes of the last ranking's top."""
     beyond: Numbered = ()
     """Steps that are not run, but that a wrapper may score with."""
     deferred: Sequence[miners.Transform] = ()
@@ -75,6 +79,8 @@ class Flow:
                 self._keep([np.flatnonzero(mask) for mask in miner.keep_batch(batch)])
             case miners.Ranker():
                 self._rank(miner)
+                if self.curve and not any(step.kind == "rank" for _, step in later):
+                    self._call_by_size(later)
             case miners.Grouper():
                 self._group(miner)
             case miners.Selector():
@@ -86,7 +92,8 @@ class Flow:
                 self._cluster(miner)
             case miners.PatternMiner() if self.detailed:
                 for resample, fit in enumerate(self.fits):
-                    fit.patterns = miner.mine(batch.training(resample, miner))
+                    found = miner.mine(batch.training(resample, miner))
+                    fit.patterns = replace(found, p=None, adjusted_p=None) if self.saw_classes else found
         self._track_classes(miner)
 
     def _track_classes(self, miner: Miner) -> None:
@@ -94,16 +101,16 @@ class Flow:
         names, classes = self.batch.cohort.names, self.batch.cohort.classes
         was_chosen_here = isinstance(miner, miners.ListMiner) and not miner.selected_on.isdisjoint(names[classes >= 0])
         if miner.kind == "rank":
-            self.ranked_by_classes = miner.uses_classes or was_chosen_here
+            self.ranked_by_classes = miner.sees_classes or was_chosen_here
         else:
             chose_by_rank = isinstance(miner, miners.Selector) and miner.needs_ranking and self.ranked_by_classes
-            self.saw_classes |= miner.uses_classes or was_chosen_here or chose_by_rank
+            self.saw_classes |= miner.sees_classes or was_chosen_here or chose_by_rank
 
     def _defer(self, miner: Miner, later: Numbered) -> bool:
         """Put a transform off, if moments can stand in for its values until the next step that reads any."""
         adjustment = miner.adjustment() if isinstance(miner, miners.Transform) and miner.built_in else None
         # Averaging replicates does not commute with filling gaps.
-        if adjustment is None or self.batch.cohort.has_repeats or not later:
+        if adjustment is None or self.batch.cohort.has_repeats or not later or self.curve:
             return False
         assert isinstance(miner, miners.Transform)
         self.batch = replace(self.batch, adjustments=[*self.batch.adjustments, adjustment])
@@ -142,6 +149,18 @@ class Flow:
             raise GxdbError(
                 f"{miner.name} can't score any feature. {self._last_note or 'Check the values with `gxdb check`.'}"
             )
+
+    def _call_by_size(self, later: Numbered) -> None:
+        for resample, (fit, targets) in enumerate(zip(self.fits, self.targets, strict=True)):
+            best, columns = (
+                in_turns([each.order(self.curve) for each in self.rankings[resample]])[: self.curve],
+                self.batch.columns(resample),
+            )
+            if len(targets):
+                single = self.batch.take(slice(resample, resample + 1))
+                fit.by_size = calls_by_size(
+                    single, targets, best if columns is None else columns[best], later, _predict
+                )
 
     def _cluster(self, miner: miners.Clusterer) -> None:
         batch = self.batch

@@ -21,6 +21,7 @@ class Options(Settings):
     test: tuple[str, ...] = ()
     validator: Validator | None = Field(None, alias="validate")
     permutations: int | None = Field(None, ge=10, le=1_000_000)
+    curve: int | None = Field(None, ge=1, le=1000)
     seed: int = Field(0, ge=0, lt=2**63)
     threads: int | None = Field(None, ge=1, le=1024)
 

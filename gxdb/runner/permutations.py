@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gxdb import parallel
+from gxdb import parallel, progress
 from gxdb.dataset import Floats, Ints
 from gxdb.errors import GxdbError
 from gxdb.miners import Ranker
@@ -17,7 +17,6 @@ from gxdb.miners.rank.ranking import benjamini_hochberg
 from gxdb.runner.contrasts import cases_for
 from gxdb.runner.fit import Contrast, Fit
 from gxdb.runner.flow import Flow, Numbered
-from gxdb.runner.progress import Progress
 
 FEATURES_AT_ONCE, PERMUTATIONS_AT_ONCE = 192, 512
 """A block of products that stays in the cache until it has been counted."""
@@ -25,10 +24,10 @@ TASKS = 256
 """Each holds counts for every feature, so their number is bounded."""
 
 
-def fit_with_permutations(flow: Flow, steps: Numbered, count: int, progress: Progress) -> Fit:
+def fit_with_permutations(flow: Flow, steps: Numbered, count: int) -> Fit:
     """The final fit, in which the last ranker's p-values come from permutations before any selector reads them."""
     end = max(position for position, (_, step) in enumerate(steps) if step.kind == "rank") + 1
-    start = next(position for position, (_, step) in enumerate(steps) if step.uses_classes)
+    start = next(position for position, (_, step) in enumerate(steps) if step.sees_classes)
     (number, ranker), seed = steps[end - 1], flow.batch.seeds[0]
     assert isinstance(ranker, Ranker)
     flow.run(steps[:start])  # these are the same under every arrangement
@@ -45,9 +44,9 @@ def fit_with_permutations(flow: Flow, steps: Numbered, count: int, progress: Pro
     tested = [contrast for contrast in fit.contrasts if contrast.step == number]
     drawn = arrangements(flow.batch.cohort, count, np.random.default_rng([*seed, number]))
     tallies = [Tally(contrast.ranking.strengths) for contrast in tested]
-    counts = _by_products(before.batch, ranker, drawn, tallies, progress) if end - start == 1 else None
+    counts = _by_products(before.batch, ranker, drawn, tallies) if end - start == 1 else None
     if counts is None:
-        counts = _by_refitting(before, steps[start:end], drawn, tested, tallies, progress)
+        counts = _by_refitting(before, steps[start:end], drawn, tested, tallies)
     was, now = before.batch.features(0), tested[0].features
     dropped = len(was) - len(now) if was.source is now.source else 0
     for contrast, tally, found in zip(tested, tallies, counts, strict=True):
@@ -65,7 +64,7 @@ def fit_with_permutations(flow: Flow, steps: Numbered, count: int, progress: Pro
 
 
 def _by_refitting(
-    before: Flow, steps: Numbered, drawn: Arrangements, tested: list[Contrast], tallies: list[Tally], progress: Progress
+    before: Flow, steps: Numbered, drawn: Arrangements, tested: list[Contrast], tallies: list[Tally]
 ) -> list[Ints]:
     whole = before.batch
 
@@ -112,9 +111,7 @@ def _by_refitting(
     return [np.sum(each, axis=0) for each in zip(*parallel.each(count, tasks), strict=True)]
 
 
-def _by_products(
-    batch: Batch, ranker: Ranker, drawn: Arrangements, tallies: list[Tally], progress: Progress
-) -> list[Ints] | None:
+def _by_products(batch: Batch, ranker: Ranker, drawn: Arrangements, tallies: list[Tally]) -> list[Ints] | None:
     """A gene's total sum of squares does not change under permutation. Where the statistic then rises with the sum of
     the case's standardised values, in the same way for every gene, one matrix product gives all permutations."""
     batch, cohort = batch.alone(0), batch.cohort

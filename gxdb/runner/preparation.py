@@ -1,12 +1,14 @@
 """Choosing a run's samples, and doing the steps that learn nothing, once for all folds."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from gxdb.dataset import Dataset, FeatureSet
+from gxdb import parallel
+from gxdb.dataset import Dataset, FeatureSet, Floats
 from gxdb.errors import counted, listing
-from gxdb.miners import SampleFilter, Transform
+from gxdb.miners import KNN, SampleFilter, Transform
 from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.cohort import Cohort
 from gxdb.miners.core.matrix import NO_SCALE, Matrix
@@ -45,6 +47,18 @@ def prepare(dataset: Dataset, recipe: Recipe, options: Options, overwrite: bool 
                 batch = _whole(batch.matrix.take(rows), roles.cohort, options.seed)
                 scaled, spare = scaled and scaled.take(rows), None
     return roles, Flow(replace(batch, notes=notes), [np.flatnonzero(roles.role != "train")], scaled)
+
+
+def transformed(dataset: Dataset, transforms: Sequence[Transform]) -> Floats:
+    """Every sample's values, in the dataset's order, after transforms that learn from its training samples."""
+    recipe = Recipe([*transforms, KNN()])
+
+    def work() -> Floats:
+        roles, flow = prepare(dataset, recipe, Options())
+        flow.run(list(enumerate(transforms, 1))[recipe.leading :])
+        return flow.batch.matrix.values[np.argsort(roles.rows)]
+
+    return parallel.with_threads(None, work)
 
 
 def _whole(matrix: Matrix, cohort: Cohort, seed: int) -> Batch:

@@ -80,7 +80,7 @@ class Recipe:
 
 
 def _is_fixed_transform(step: Miner) -> bool:
-    return isinstance(step, Transform) and not (step.learns or step.uses_classes or _makes_components(step))
+    return isinstance(step, Transform) and not (step.learns or step.sees_classes or _makes_components(step))
 
 
 def _makes_components(step: Miner) -> bool:

@@ -33,6 +33,7 @@ class Predictions:
     calls: Calls
     folds: Ints | None = None
     """Indices into the run's folds."""
+    by_size: Ints | None = None
 
 
 @dataclass(eq=False)

@@ -31,7 +31,7 @@ class Roles:
 def assign_roles(
     dataset: Dataset, miners: Sequence[Miner], options: Options, predicts: bool, dropped: Collection[str] = ()
 ) -> Roles:
-    supervised = any(miner.uses_classes for miner in miners)
+    supervised = any(miner.sees_classes for miner in miners)
     label = _find_label(dataset.labels, options.label) if supervised else None
     classes = dataset.labels[label] if label else {}
     role, notes = _roles_by_sample(dataset, label, options, dropped)

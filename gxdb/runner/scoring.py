@@ -9,18 +9,23 @@ from gxdb.errors import counted
 from gxdb.miners import Calls, Curve, LeaveOneOut, ListMiner
 from gxdb.runner.fit import Fit, RunCurve
 from gxdb.runner.folds import Folds
-from gxdb.runner.intervals import Estimate
+from gxdb.runner.intervals import Estimate, proportion
 from gxdb.runner.metrics import Metric, Scored, adjusted_rand, classification_metrics, roc_curves
 from gxdb.runner.result import Predictions, Result
 
 LEARNING_METRICS = ("accuracy", "balanced_accuracy", "auc")
 
 
-def add_final_calls(result: Result, rows: Ints, calls: Calls) -> None:
+def add_final_calls(result: Result, rows: Ints, calls: Calls, by_size: Ints | None) -> None:
     for stage in ("test", "new"):
         chosen = result.roles.role[rows] == stage
         if chosen.any():
-            _add(result, Predictions(stage, rows[chosen], calls.take(chosen)))
+            _add(
+                result,
+                Predictions(
+                    stage, rows[chosen], calls.take(chosen), by_size=None if by_size is None else by_size[:, chosen]
+                ),
+            )
 
 
 def add_validation(result: Result, folds: Folds, fits: list[Fit], selections: Sequence[FeatureSet | None]) -> None:
@@ -35,9 +40,11 @@ def add_validation(result: Result, folds: Folds, fits: list[Fit], selections: Se
         result.fold_shares = _fold_shares(result.selection, [selections[fold] for fold in counted_folds])
     if result.recipe.ends_in == "predict" or result.recipe.clusters_samples:
         fold_of, held_out = np.nonzero(folds.held_out)
-        predictions = Predictions(
-            "validation", training[held_out], Calls.joined([fit.calls for fit in fits if fit.calls]), fold_of
-        )
+        calls = Calls.joined([fit.calls for fit in fits if fit.calls])
+        # A filter can leave folds different numbers of genes, so the curve ends where the poorest does.
+        sizes = min(0 if fit.by_size is None else len(fit.by_size) for fit in fits)
+        by_size = np.hstack([fit.by_size[:sizes] for fit in fits if fit.by_size is not None]) if sizes else None
+        predictions = Predictions("validation", training[held_out], calls, fold_of, by_size)
         _add(result, predictions, shares[fold_of] == shares.max())
         if len(counted_folds) < len(folds):
             _add_learning_curves(result, predictions, shares[fold_of])
@@ -86,6 +93,10 @@ def _add(result: Result, predictions: Predictions, among: Bools | None = None) -
             RunCurve(curve, stage=stage, class_name=name)
             for name, curve in roc_curves(scored, cohort.class_names, cohort.case)
         ]
+        if predictions.by_size is not None:
+            hits = predictions.by_size[:, _known(result, predictions, among)[1]] == scored.actual
+            points = np.array([proportion(row, scored.subjects) for row in hits]).T
+            result.curves.append(RunCurve(Curve("accuracy_by_size", 1 + np.arange(len(hits)), *points), stage=stage))
 
 
 def _add_learning_curves(result: Result, predictions: Predictions, shares: Floats) -> None:
@@ -99,11 +110,16 @@ def _add_learning_curves(result: Result, predictions: Predictions, shares: Float
     result.notes.append(f"The metrics are those of the largest training share, {shares.max():g}.")
 
 
+def _known(result: Result, predictions: Predictions, among: Bools | None) -> tuple[Ints, Bools]:
+    """Each call's true class, and whether it can be scored."""
+    codes = {name: code for code, name in enumerate(result.roles.cohort.class_names)}
+    actual = np.array([codes.get(name, -1) for name in result.roles.actual])[predictions.rows]
+    return actual, (actual >= 0) & (True if among is None else among)
+
+
 def _scored(result: Result, predictions: Predictions, among: Bools | None) -> Scored | None:
     cohort, rows = result.roles.cohort, predictions.rows
-    codes = {name: code for code, name in enumerate(cohort.class_names)}
-    actual = np.array([codes.get(name, -1) for name in result.roles.actual])[rows]
-    known = (actual >= 0) & (True if among is None else among)
+    actual, known = _known(result, predictions, among)
     folds = np.zeros(len(rows), dtype=int) if predictions.folds is None else predictions.folds
     return (
         Scored(predictions.calls.take(known), actual[known], cohort.subjects[rows][known], folds[known])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gxdb import progress
 from gxdb.dataset import Bools, Dataset, Floats
 from gxdb.errors import GxdbError
 from gxdb.miners import Hierarchical, Holdout, Significant
@@ -74,6 +75,7 @@ def _utility(result: Result, choosing: Numbered, refit: Refit) -> float | None:
     try:
         folds = draw_folds(SPLITS, cohort, np.random.default_rng(result.options.seed))
         require_two_subjects(cohort, folds)
+        progress.expect(len(folds))
         fits = refit(folds, [*choosing, (0, Hierarchical())])
     except GxdbError as reason:
         result.notes.append(f"PER is left out, as the recipe can't be repeated on 70% of the samples. {reason}")

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, Select, column, func, literal_column, select,
 from gxdb.dataset import same_name
 from gxdb.errors import GxdbError, unknown
 from gxdb.models.data import Gene
+from gxdb.models.results import Rule
 from gxdb.models.views import VIEWS
 from gxdb.store.connection import driver
 
@@ -56,6 +57,10 @@ def leading_genes(connection: Connection, component_id: int, count: int) -> list
     query = """SELECT coalesce(gene, feature) FROM gx_loadings WHERE component_id = :id
         ORDER BY abs(loading) DESC NULLS LAST, feature_id LIMIT :count"""
     return list(connection.scalars(text(query), {"id": component_id, "count": count}))
+
+
+def count_rules(connection: Connection, run_id: int) -> int:
+    return connection.scalar(select(func.max(Rule.rule_id)).filter_by(run_id=run_id)) or 0
 
 
 def gene_name(connection: Connection, symbol: str) -> str:

@@ -1,13 +1,13 @@
 """Storing what a run found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, insert
 
 from gxdb.dataset import Features, FeatureSet, Ints
-from gxdb.miners import NO_CALL, Clustering, Derivation, Item, Pattern
+from gxdb.miners import NO_CALL, Clustering, Derivation
 from gxdb.models import Base
 from gxdb.models import results as tables
 from gxdb.models.data import BLOCK_SIZE, ID_STRIDE
@@ -16,6 +16,7 @@ from gxdb.store.blocks import packed
 from gxdb.store.bulk import insert_columns, insert_rows
 from gxdb.store.experiments import Snapshot
 from gxdb.store.features import add_derived
+from gxdb.store.patterns import store_patterns
 
 
 class ResultWriter:
@@ -52,7 +53,10 @@ class ResultWriter:
         if final.clustering and final.features:
             self._clustering(final.clustering, final.features)
         if final.patterns and final.features:
-            self._patterns(final.patterns, final.features)
+            ids, label = self._feature_ids(final.features).tolist(), result.roles.label or "class"
+            store_patterns(
+                self.connection, self.run_id, final.patterns, ids, final.features.names, label, self.training_ids
+            )
 
     def _insert(self, model: type[Base], **columns: Any) -> None:
         insert_columns(self.connection, model, run_id=self.run_id, **columns)
@@ -130,6 +134,11 @@ class ResultWriter:
         insert_columns(
             self.connection, tables.RankedFeature, **key, rank=ranked.rank, **numbers, feature_group=contrast.groups
         )
+        if found := contrast.ranking.solutions:
+            count, size = found.members.shape
+            each = {"solution": np.repeat(1 + np.arange(count), size), "fitness": np.repeat(found.fitness, size) * 1.0}
+            ids = self._feature_ids(contrast.features)[found.members.ravel()]
+            insert_columns(self.connection, tables.SolutionFeature, ranking_id=ranking_id, feature_id=ids, **each)
         for name, values in contrast.ranking.details.items():
             values, ids = np.asarray(values, dtype=float), self._feature_ids(contrast.features)
             defined = ~np.isnan(values)
@@ -155,6 +164,7 @@ class ResultWriter:
 
     def _predictions(self, predictions: Predictions, written: int) -> None:
         calls, rows, class_names = predictions.calls, predictions.rows, self.cohort.class_names
+        names = np.array([*class_names, None], dtype=object)  # NO_CALL is the last
         # Two classes share one score, the case's. With more, it is that of the class called.
         scored = self.cohort.case if len(class_names) == 2 else calls.predicted
         scores = calls.scores[np.arange(len(rows)), scored]
@@ -165,9 +175,17 @@ class ResultWriter:
             **self._fold_numbers(predictions.folds),
             sample_id=self.sample_ids[rows],
             actual=self.result.roles.actual[rows],
-            predicted=[None if code == NO_CALL else class_names[code] for code in calls.predicted.tolist()],
+            predicted=names[calls.predicted],
             score=scores if len(class_names) == 2 else np.where(calls.predicted == NO_CALL, np.nan, scores),
         )
+        if predictions.by_size is not None:
+            call, size = np.indices(predictions.by_size.T.shape).reshape(2, -1)
+            self._insert(
+                tables.SizePrediction,
+                position=written + 1 + call,
+                genes=size + 1,
+                predicted=names[predictions.by_size.T.ravel()],
+            )
 
     def _metrics(self) -> None:
         staged = sorted(self.result.metrics, key=lambda each: each[0] != "validation")
@@ -228,43 +246,3 @@ class ResultWriter:
             self._insert(
                 tables.Merge, **shape, left_length=lengths[0], right_length=lengths[1], support=self.result.support
             )
-
-    def _patterns(self, patterns: Sequence[Pattern], features: FeatureSet) -> None:
-        ids, names, sample_ids = self._feature_ids(features).tolist(), features.names, self.training_ids.tolist()
-
-        def spelled(items: Sequence[Item]) -> str:
-            label = self.result.roles.label or "class"
-            return " & ".join(f"{label if feature is None else names[feature]}={level}" for feature, level in items)
-
-        def numbers(name: str) -> Any:
-            return np.array([getattr(pattern, name) for pattern in patterns], dtype=float)
-
-        self._insert(
-            tables.Rule,
-            rule_id=1 + np.arange(len(patterns)),
-            antecedent=[spelled(pattern.antecedent) for pattern in patterns],
-            consequent=[spelled(pattern.consequent) or None for pattern in patterns],
-            support=[len(pattern.samples) / len(sample_ids) for pattern in patterns],
-            confidence=numbers("confidence"),
-            lift=numbers("lift"),
-            p_value=numbers("p"),
-        )
-        items = (
-            (
-                self.run_id,
-                rule,
-                place,
-                "antecedent" if place < len(pattern.antecedent) else "consequent",
-                None if feature is None else ids[feature],
-                level,
-            )
-            for rule, pattern in enumerate(patterns, 1)
-            for place, (feature, level) in enumerate([*pattern.antecedent, *pattern.consequent])
-        )
-        insert_rows(
-            self.connection, tables.RuleItem, ["run_id", "rule_id", "position", "side", "feature_id", "level"], items
-        )
-        samples = (
-            (self.run_id, rule, sample_ids[row]) for rule, pattern in enumerate(patterns, 1) for row in pattern.samples
-        )
-        insert_rows(self.connection, tables.RuleSample, ["run_id", "rule_id", "sample_id"], samples)

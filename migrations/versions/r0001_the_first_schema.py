@@ -272,6 +272,7 @@ def upgrade() -> None:
         sa.Column("confidence", sa.Double(), nullable=True),
         sa.Column("lift", sa.Double(), nullable=True),
         sa.Column("p_value", sa.Double(), nullable=True),
+        sa.Column("adjusted_p", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["run_id"], ["gxdb_runs.id"], name="gxdb_rules_run_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("run_id", "rule_id", name="gxdb_rules_pk"),
         sqlite_with_rowid=False,
@@ -488,6 +489,33 @@ def upgrade() -> None:
     )
     op.create_index("gxdb_selected_features_feature_id_ix", "gxdb_selected_features", ["feature_id"])
     op.create_table(
+        "gxdb_size_predictions",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("genes", sa.Integer(), nullable=False),
+        sa.Column("predicted", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id", "position"],
+            ["gxdb_predictions.run_id", "gxdb_predictions.position"],
+            name="gxdb_size_predictions_run_id_position_fk",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "position", "genes", name="gxdb_size_predictions_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "gxdb_solution_features",
+        sa.Column("ranking_id", sa.Integer(), nullable=False),
+        sa.Column("solution", sa.Integer(), nullable=False),
+        sa.Column("feature_id", BIG_KEY, nullable=False),
+        sa.Column("fitness", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["ranking_id"], ["gxdb_rankings.id"], name="gxdb_solution_features_ranking_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("ranking_id", "solution", "feature_id", name="gxdb_solution_features_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "gxdb_run_labels",
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("sample_id", sa.Integer(), nullable=False),
@@ -520,6 +548,8 @@ def _float_scale(top: int) -> dict[str, object]:
 
 def downgrade() -> None:
     op.drop_table("gxdb_run_labels")
+    op.drop_table("gxdb_solution_features")
+    op.drop_table("gxdb_size_predictions")
     op.drop_table("gxdb_selected_features")
     op.drop_table("gxdb_run_samples")
     op.drop_table("gxdb_rule_samples")

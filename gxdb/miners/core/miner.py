@@ -55,6 +55,11 @@ class Miner(BaseModel):
             )
 
     @property
+    def sees_classes(self) -> bool:
+        """`uses_classes`, unless that depends on the parameters."""
+        return self.uses_classes
+
+    @property
     def reads_values(self) -> bool:
         """False if a batch needs only its class moments or rankings, which lets `zscore` and `impute` be put off."""
         return True

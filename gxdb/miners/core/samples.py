@@ -88,7 +88,7 @@ class Training(Samples):
         self.class_names = cohort.class_names
         self.case = cohort.case
         self.subjects: Ints = cohort.subjects[rows]
-        self._classes = classes if miner.uses_classes else None
+        self._classes = classes if miner.sees_classes else None
         self._seed = seed
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+from gxdb.dataset import Bools, Floats, Ints
 from gxdb.miners.core.miner import Miner
 from gxdb.miners.core.samples import Training
 
@@ -17,16 +18,23 @@ class Item(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Pattern:
-    """An association rule or, without a consequent, an itemset or bicluster."""
+class Patterns:
+    """Association rules or, without consequents, itemsets and biclusters. As arrays, for there can be millions."""
 
-    antecedent: Sequence[Item]
-    samples: Sequence[int]
-    """The training samples that hold all of its items. Their share is its support."""
-    consequent: Sequence[Item] = ()
-    confidence: float | None = None
-    lift: float | None = None
-    p: float | None = None
+    items: Sequence[Item]
+    holds: Bools
+    """Items x training samples. A pattern's samples are those that hold all of its items."""
+    members: Ints
+    """Indices into `items`, for one pattern after another."""
+    sizes: Ints
+    """How many of the members each pattern has."""
+    support: Floats
+    is_consequent: Bools | None = None
+    """For each member."""
+    confidence: Floats | None = None
+    lift: Floats | None = None
+    p: Floats | None = None
+    adjusted_p: Floats | None = None
 
 
 class PatternMiner(Miner):
@@ -35,5 +43,5 @@ class PatternMiner(Miner):
     kind: ClassVar[str] = "pattern"
     slow: ClassVar[bool] = True
 
-    def mine(self, train: Training) -> Sequence[Pattern]:
+    def mine(self, train: Training) -> Patterns:
         raise NotImplementedError

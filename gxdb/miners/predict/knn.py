@@ -1,6 +1,7 @@
 """Nearest neighbours."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -13,7 +14,7 @@ from gxdb.miners.core.cohort import LEFT_OUT
 from gxdb.miners.core.miner import State
 from gxdb.miners.core.samples import Samples, Training
 from gxdb.miners.predict.additive import AdditivePredictor
-from gxdb.miners.predict.base import Calls
+from gxdb.miners.predict.base import NO_CALL, Calls
 
 
 class KNN(AdditivePredictor):
@@ -27,6 +28,8 @@ class KNN(AdditivePredictor):
 
     k: int = Field(3, ge=1)
     """How many neighbours vote."""
+    rule: Literal["plurality", "majority", "consensus"] = "plurality"
+    """The most votes win; or, as in GA/KNN, it is no call unless at least half or all of them agree."""
 
     def fit(self, train: Training) -> State:
         return {"values": train.values, "classes": train.classes}
@@ -58,7 +61,14 @@ class KNN(AdditivePredictor):
             raise GxdbError(f"{self} needs {self.k} training samples, but a fit has {len(classes)}. Lower k.")
         votes = np.zeros((len(distances), class_count), dtype=np.int64)
         kernels.votes_of_nearest(np.ascontiguousarray(distances), classes.astype(np.int64), self.k, votes)
-        return Calls(votes.argmax(axis=1), votes / self.k)
+        return Calls(
+            np.where(votes.max(axis=1) >= votes_needed(self.rule, self.k), votes.argmax(axis=1), NO_CALL),
+            votes / self.k,
+        )
+
+
+def votes_needed(rule: str, k: int) -> int:
+    return {"plurality": 1, "majority": (k + 1) // 2, "consensus": k}[rule]
 
 
 def squared_distances(queries: Floats, references: Floats) -> Floats:

@@ -24,6 +24,14 @@ class Effect(NamedTuple):
     """Its standard error."""
 
 
+class Solutions(NamedTuple):
+    """The sets of features that a search found."""
+
+    members: Ints
+    """Solutions x their features."""
+    fitness: Ints | Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Ranking:
     """Scores, and what goes with them."""
@@ -37,6 +45,7 @@ class Ranking:
     curves: Sequence[Curve] = ()
     statistics: Mapping[str, float] = field(default_factory=dict)
     """Numbers about the ranking as a whole."""
+    solutions: Solutions | None = None
     q: Deferred = None
     """The default is Benjamini and Hochberg's, from p."""
     maxt: Floats | None = None

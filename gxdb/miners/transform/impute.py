@@ -32,7 +32,7 @@ class Impute(Transform):
     def scale_after(self, scale: str) -> str:
         return scale
 
-    def adjustment(self) -> Adjustment:
+    def adjustment(self) -> Adjustment | None:
         return _imputed
 
 

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from gxdb.dataset import Floats, Ints
 from gxdb.miners.core.miner import State
@@ -24,6 +25,10 @@ class ZScore(Transform):
 
     per: Literal["gene", "sample"] = "gene"
     """Standardise each gene over the training samples, or each sample over its genes."""
+    unbiased: bool | None = None
+    """Use n - 1, as R and GA/KNN do."""
+    min_sd: float | None = Field(None, gt=0)
+    """A smaller standard deviation makes all its values zero."""
 
     @property
     def learns(self) -> bool:
@@ -31,10 +36,10 @@ class ZScore(Transform):
 
     def fit(self, train: Training) -> State:
         moments = train.moments()
-        return {"mean": moments.mean, "sd": _divisor(moments)}
+        return {"mean": moments.mean, "sd": self._divisor(moments.ss, moments.n)}
 
     def adjustment(self) -> Adjustment | None:
-        return _standardised if self.per == "gene" else None
+        return self._standardised if self.per == "gene" else None
 
     def apply(self, state: State, samples: Samples) -> Floats:
         if self.per == "gene":
@@ -43,18 +48,16 @@ class ZScore(Transform):
         shifted = samples.values - np.fmin.reduce(samples.values, axis=1, keepdims=True)
         count = np.isfinite(shifted).sum(axis=1, keepdims=True)
         centred = shifted - np.nansum(shifted, axis=1, keepdims=True) / count
-        sd = np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / count)
-        return centred / np.where(sd > 0, sd, 1)
+        return centred / self._divisor(np.nansum(centred**2, axis=1, keepdims=True), count)
 
+    def _divisor(self, ss: Floats, n: Floats) -> Floats:
+        sd = np.where(ss > 0, np.sqrt(ss / (n - bool(self.unbiased))), 0)
+        return np.where(sd < (self.min_sd or 0), np.inf, np.where(sd > 0, sd, 1))
 
-def _divisor(moments: Moments) -> Floats:
-    return np.where(moments.ss > 0, np.sqrt(moments.ss / moments.n), 1)
-
-
-def _standardised(classes: list[Moments], sizes: Ints) -> list[Moments]:
-    whole, _ = merged(classes)
-    factor = 1 / _divisor(whole)
-    return [Moments(each.n, (each.mean - whole.mean) * factor, each.ss * factor * factor) for each in classes]
+    def _standardised(self, classes: list[Moments], sizes: Ints) -> list[Moments]:
+        whole, _ = merged(classes)
+        factor = 1 / self._divisor(whole.ss, whole.n)
+        return [Moments(each.n, (each.mean - whole.mean) * factor, each.ss * factor * factor) for each in classes]
 
 
 class RankNormal(Transform):

@@ -69,3 +69,29 @@ class Holdout(Validator):
             for fold, share in enumerate(sorted(set(self.train)), 1):
                 held_out = np.concatenate([each[int(share * len(each) + 0.5) :] for each in shuffled])
                 yield Fold(repeat + 1, fold, held_out, share)
+
+
+class CountedHoldout(Validator):
+    """Repeated random splits with a given number of training subjects, as in GA/KNN's application 4.
+
+    Each class gives its share, rounded down, and subjects drawn at random make up the rest.
+    """
+
+    name = "holdout-count"
+
+    train: int = Field(ge=4)
+    """How many subjects to train on."""
+    repeats: int = Field(20, ge=1, le=MAX_REPEATS)
+    """The number of splits."""
+
+    def split(self, design: Design, rng: np.random.Generator) -> Iterator[Fold]:
+        tested = max(design.subject_count - self.train, 0)
+        for repeat in range(self.repeats):
+            spare = [rng.permutation(each)[len(each) * self.train // design.subject_count :] for each in design.strata]
+            yield Fold(repeat + 1, 1, rng.permutation(np.concatenate(spare))[:tested])
+
+
+class OnlyTestSet(Validator):
+    """Make no folds, and validate on the test samples alone. It is refused if there are none."""
+
+    name = "test"
