@@ -37,7 +37,8 @@ def _read_clean(table: Table, columns: Columns, decimal: str) -> Cells | None:
     width = max(len(table.header.cells), line.count(table.separator) + 1 if line.endswith(table.separator) else 0)
     types = dict.fromkeys(range(width), pa.string()) | dict.fromkeys(columns.samples, pa.float64())
     types |= dict.fromkeys([*columns.blank, *range(len(table.header.cells), width)], pa.null())
-    body = pa.py_buffer(table.text.encode()).slice(len(table.text[: table.header.end].encode()))
+    # Arrow must own the bytes: a thread of its that frees Python's while the interpreter exits aborts the process.
+    body = pa.scalar(table.text, pa.large_string()).as_buffer().slice(len(table.text[: table.header.end].encode()))
     try:
         arrow = csv.read_csv(
             pa.BufferReader(body),
