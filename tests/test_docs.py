@@ -37,6 +37,7 @@ def test_python_examples_run(page, cli, tmp_path):
 
 def test_sql_examples_find_rows(db, cli):
     cli("demo")
+    cli("run", "demo", "discriminative")
     queries = [query for page in PAGES for block in examples(page, "sql") for query in block.split(";")[:-1]]
     assert [query for query in queries if db.sql(query).empty] == []
     assert len(queries) >= 4

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, by_feature, metric, noise, read_public
+from helpers import assert_close, by_feature, frames, metric, noise, read_public
 from sklearn.neighbors import KNeighborsClassifier
 
 import gxdb
@@ -83,6 +83,17 @@ def test_any_thread_count_gives_the_same_rows(store):
     )
     for rows in ("ranking", "solutions", "predictions"):
         assert getattr(one, rows).drop(columns="run_id").equals(getattr(three, rows).drop(columns="run_id"))
+
+
+def test_solutions_and_curve_calls_are_stored_and_deleted_on_each_engine(db, place):
+    experiment = db.import_data(*frames(*noise(12, 20, effect=2)), "e")
+    before = place.row_counts()
+    run = experiment.run("ga-knn:d=3,solutions=10 top:n=4 knn:k=3", validate="loocv", curve=6)
+    assert len(run.solutions) == 10 * 3
+    calls = db.sql("SELECT sample, predicted FROM gx_size_predictions WHERE genes = 4 ORDER BY sample")
+    assert list(calls.predicted) == list(run.predictions.sort_values("sample").predicted)
+    run.delete()
+    assert place.row_counts() | {"gxdb_counters": 0} == before | {"gxdb_counters": 0}
 
 
 def test_a_cutoff_out_of_reach_names_the_best_fitness(store):
