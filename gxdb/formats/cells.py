@@ -38,7 +38,8 @@ def _read_clean(table: Table, columns: Columns, decimal: str) -> Cells | None:
     types = dict.fromkeys(range(width), pa.string()) | dict.fromkeys(columns.samples, pa.float64())
     types |= dict.fromkeys([*columns.blank, *range(len(table.header.cells), width)], pa.null())
     # Arrow must own the bytes: a thread of its that frees Python's while the interpreter exits aborts the process.
-    body = pa.scalar(table.text, pa.large_string()).as_buffer().slice(len(table.text[: table.header.end].encode()))
+    body = pa.scalar(table.text, pa.large_string(), memory_pool=pa.system_memory_pool()).as_buffer()
+    body = body.slice(len(table.text[: table.header.end].encode()))
     try:
         arrow = csv.read_csv(
             pa.BufferReader(body),
