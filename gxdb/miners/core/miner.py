@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from gxdb.errors import GxdbError, unknown
 
@@ -88,6 +88,17 @@ class Miner(BaseModel):
         place = f"{cls.name}:{key}={fault['input']}" if key else cls.name
         reason = fault["msg"].removeprefix("Value error, ").replace("Input", "The value", 1)
         return GxdbError(f"{place}: {reason}. See `gxdb miners {cls.name}`.")
+
+
+def not_both(first: str, second: str) -> Any:
+    """A check, to assign in a miner's class, that two parameters are not given together."""
+
+    def check(miner: Miner) -> Miner:
+        if getattr(miner, first) and getattr(miner, second):
+            raise ValueError(f"Give {first} or {second}, not both")
+        return miner
+
+    return model_validator(mode="after")(check)
 
 
 def spell(value: object) -> str:

@@ -1,5 +1,7 @@
 """Putting numbers in order, the same way everywhere."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -44,3 +46,8 @@ def midranks(values: Floats) -> tuple[Floats, Floats]:
     # numpy's vector sort gives up at the first NaN.
     kernels.midranks(values, np.argsort(np.fmin(values, np.inf), axis=1), ranks, ties)
     return ranks, ties
+
+
+def count_reaching(share: float, total: int) -> int:
+    """The fewest that make up a share of the total. Rounding first keeps 0.07 of 100 from becoming 8."""
+    return math.ceil(round(share * total, 9))

@@ -1,15 +1,15 @@
 """Filters that do not look at the classes."""
 
-import math
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from gxdb.dataset import Bools
 from gxdb.miners.core.batch import Batch
+from gxdb.miners.core.miner import not_both
 from gxdb.miners.core.moments import Moments
-from gxdb.miners.core.ordering import best_first, rounded
+from gxdb.miners.core.ordering import best_first, count_reaching, rounded
 from gxdb.miners.core.samples import Samples
 from gxdb.miners.filter.base import Filter, MomentFilter, SampleFilter
 
@@ -50,16 +50,12 @@ class VarianceFilter(MomentFilter):
     share: float | None = Field(None, gt=0, le=1)
     """Keep at most this share of the features, the most variable first."""
 
-    @model_validator(mode="after")
-    def _has_one_limit(self) -> Self:
-        if self.n and self.share:
-            raise ValueError("Give n or share, not both")
-        return self
+    _has_one_limit = not_both("n", "share")
 
     def passes(self, moments: Moments, samples: int) -> Bools:
         variance = moments.var
         keep = (rounded(variance) if self.min else variance) > self.min
-        count = math.ceil(round(self.share * len(keep), 9)) if self.share else self.n
+        count = count_reaching(self.share, len(keep)) if self.share else self.n
         if count:
             most_variable = np.zeros_like(keep)
             most_variable[best_first(variance, count)] = True

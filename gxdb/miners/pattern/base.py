@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+import numpy as np
+
 from gxdb.dataset import Bools, Floats, Ints
 from gxdb.miners.core.miner import Miner
 from gxdb.miners.core.samples import Training
@@ -35,6 +37,11 @@ class Patterns:
     lift: Floats | None = None
     p: Floats | None = None
     adjusted_p: Floats | None = None
+
+
+def starts_of(sizes: Ints) -> Ints:
+    """Where each pattern begins among the members."""
+    return np.cumsum(sizes) - sizes
 
 
 class PatternMiner(Miner):

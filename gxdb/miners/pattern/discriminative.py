@@ -1,6 +1,5 @@
 """Patterns that tell a class from the others."""
 
-import math
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
@@ -9,7 +8,7 @@ from pydantic import Field
 
 from gxdb import parallel
 from gxdb.dataset import Bools, Floats, Ints, averaged_by
-from gxdb.miners.core.ordering import rounded
+from gxdb.miners.core.ordering import count_reaching, rounded
 from gxdb.miners.core.samples import Training
 from gxdb.miners.pattern.base import PatternMiner, Patterns
 from gxdb.miners.pattern.itemsets import in_order
@@ -56,7 +55,7 @@ class Contrasting(Discretising):
         return Subjects(of_sample, train.classes[first], limits, self.holds(values, limits))
 
     def best_patterns(self, subjects: Subjects, cases: Sequence[int]) -> list[ClassPatterns]:
-        least = math.ceil(round(self.support * len(subjects.classes), 9))
+        least = count_reaching(self.support, len(subjects.classes))
 
         def find(case: int) -> ClassPatterns:
             is_case = subjects.classes == case

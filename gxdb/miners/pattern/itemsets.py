@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 
 from gxdb.dataset import Bools, Ints
 from gxdb.errors import GxdbError
+from gxdb.miners.core.ordering import count_reaching
 from gxdb.miners.core.samples import Training
-from gxdb.miners.pattern.base import PatternMiner, Patterns
+from gxdb.miners.pattern.base import PatternMiner, Patterns, starts_of
 from gxdb.miners.pattern.search import Found, Search
 from gxdb.miners.pattern.transactions import Discretising, bitsets, items_of, supports
 
@@ -37,7 +38,7 @@ class Frequent(Discretising, PatternMiner):
         holds = self.holds(train.values, self.limits(train.values))
         if self.classes:
             holds = np.concatenate([holds, train.classes == np.arange(len(train.class_names))[:, None]])
-        return holds, math.ceil(round(self.support * len(train), 9))
+        return holds, count_reaching(self.support, len(train))
 
     def patterns(self, train: Training, holds: Bools, found: Found, order: Ints) -> Patterns:
         members, sizes = in_order(found.members, found.sizes, order)
@@ -115,7 +116,7 @@ class Biclusters(Frequent):
         if search.is_full:
             self.refuse(train, holds, search.threshold + 1, "lower cut")
         found = search.itemsets()
-        starts, taken, chosen = np.cumsum(found.sizes) - found.sizes, np.zeros_like(bitsets(holds)), list[int]()
+        starts, taken, chosen = starts_of(found.sizes), np.zeros_like(bitsets(holds)), list[int]()
         areas = found.sizes * found.counts * (found.sizes >= self.genes)
         for block in np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]:
             members = found.members[starts[block] : starts[block] + found.sizes[block]]
@@ -165,7 +166,7 @@ class Rules(Frequent):
 
     def _rules(self, bits: Ints, found: Found, least: int) -> list[tuple[Ints, ...]]:
         rules: list[tuple[Ints, ...]] = [tuple(np.zeros((6, 0), dtype=int))]
-        starts = np.cumsum(found.sizes) - found.sizes
+        starts = starts_of(found.sizes)
         for size in np.unique(found.sizes[found.counts >= least]).tolist():
             rows = np.flatnonzero((found.sizes == size) & (found.counts >= least))
             sets, counts = np.sort(found.members[starts[rows, None] + np.arange(size)], axis=1), found.counts[rows]
@@ -189,8 +190,8 @@ class Rules(Frequent):
 
 def in_order(members: Ints, sizes: Ints, order: Ints) -> tuple[Ints, Ints]:
     """The members and sizes of some of the patterns, in this order."""
-    starts, kept = np.cumsum(sizes) - sizes, sizes[order]
-    return members[np.repeat(starts[order] - (np.cumsum(kept) - kept), kept) + np.arange(kept.sum())], kept
+    kept = sizes[order]
+    return members[np.repeat(starts_of(sizes)[order] - starts_of(kept), kept) + np.arange(kept.sum())], kept
 
 
 def _lowest_within(counts: Ints, limit: float, weights: np.ndarray | None = None) -> int:

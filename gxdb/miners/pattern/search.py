@@ -93,7 +93,6 @@ class Search:
         if written < 0:
             raise GxdbError(
                 f"The search among {len(self._bits):,} items passed its limit of {MAX_JOINS:.0e} steps. "
-                "Filter the genes "
-                "first, as with variance:n=2000, lower size, or raise support."
+                "Filter the genes first, as with variance:n=2000, lower size, or raise support."
             )
         return state, members, ends[:written]

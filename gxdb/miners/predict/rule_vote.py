@@ -5,6 +5,7 @@ import numpy as np
 from gxdb.dataset import Bools, Floats
 from gxdb.miners.core.miner import State
 from gxdb.miners.core.samples import Samples, Training
+from gxdb.miners.pattern.base import starts_of
 from gxdb.miners.pattern.discriminative import Contrasting
 from gxdb.miners.predict.base import NO_CALL, Calls, Predictor
 
@@ -46,5 +47,5 @@ class RuleVote(Contrasting, Predictor):
 
 def _weights_held(state: State, holds: Bools) -> Floats:
     """Samples x classes."""
-    fired = np.logical_and.reduceat(holds[state["members"]], np.cumsum(state["sizes"]) - state["sizes"])
+    fired = np.logical_and.reduceat(holds[state["members"]], starts_of(state["sizes"]))
     return fired.T @ state["weights"]

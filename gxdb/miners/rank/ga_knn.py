@@ -1,6 +1,5 @@
 """GA/KNN (Li 2001): genes by how often a genetic search finds them in sets that classify well."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,7 +10,7 @@ from gxdb import parallel, progress
 from gxdb.dataset import Floats, Ints
 from gxdb.errors import GxdbError
 from gxdb.miners.core.curve import Curve
-from gxdb.miners.core.ordering import best_first
+from gxdb.miners.core.ordering import best_first, count_reaching
 from gxdb.miners.core.samples import Training
 from gxdb.miners.predict.knn import votes_needed
 from gxdb.miners.rank.base import Ranker
@@ -136,7 +135,7 @@ class GAKNN(Ranker):
                 f"ga-knn can't get {self.cutoff:g} samples right, as a fit has {len(train)}. "
                 "Lower cutoff, or give it as a share, such as 0.9."
             )
-        return int(self.cutoff) if self.cutoff >= 1 else math.ceil(round(self.cutoff * len(train), 9))
+        return int(self.cutoff) if self.cutoff >= 1 else count_reaching(self.cutoff, len(train))
 
     def _require_reachable(self, problem: Problem, cutoff: int, best: int, train: Training) -> None:
         for rngs in (train.rng.spawn(4) for _ in range(PROBES // 4)):

@@ -1,6 +1,5 @@
 """GEDA's selectors, which rank again on parts of the training samples."""
 
-import math
 from collections.abc import Callable
 from typing import Self
 
@@ -12,7 +11,7 @@ from gxdb.dataset import Bools, Floats, Ints
 from gxdb.miners.cluster.distances import DistanceOptions, condensed
 from gxdb.miners.cluster.trees import cut_tree, link, same_partition
 from gxdb.miners.core.curve import Curve
-from gxdb.miners.core.ordering import rounded
+from gxdb.miners.core.ordering import count_reaching, rounded
 from gxdb.miners.select.base import Candidates, Reranker, ResamplingSelector, Selection
 from gxdb.miners.validate.resampling import Holdout, LeaveOneOut
 
@@ -28,7 +27,7 @@ class Recurrence(ResamplingSelector):
         lists = reranker.rerank(LeaveOneOut(), choose)
         if self.count and self.count > len(lists):
             candidates.note(f"{self.name} made only {len(lists)} lists, and kept the genes that are in all.")
-        needed = min(self.count or math.ceil(round((self.share or 1) * len(lists), 9)), len(lists))
+        needed = min(self.count or count_reaching(self.share or 1, len(lists)), len(lists))
         return np.bincount(np.concatenate(lists), minlength=len(candidates)) >= needed
 
 

@@ -1,9 +1,7 @@
 """The singular value decomposition, from the samples' Gram matrix."""
 
-from typing import Self
-
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from gxdb.dataset import FeatureSet, Floats
 from gxdb.errors import GxdbError
@@ -11,7 +9,7 @@ from gxdb.miners.core.batch import Batch
 from gxdb.miners.core.cohort import LEFT_OUT
 from gxdb.miners.core.curve import Curve
 from gxdb.miners.core.matrix import NO_SCALE, Matrix
-from gxdb.miners.core.miner import State
+from gxdb.miners.core.miner import State, not_both
 from gxdb.miners.core.samples import Samples, Training
 from gxdb.miners.transform.base import Derivation, Transform
 
@@ -33,11 +31,7 @@ class SVD(Transform):
     share: float | None = Field(None, gt=0, le=1)
     """Keep the fewest components whose merits add up to this share."""
 
-    @model_validator(mode="after")
-    def _has_one_limit(self) -> Self:
-        if self.n and self.share:
-            raise ValueError("Give n or share, not both")
-        return self
+    _has_one_limit = not_both("n", "share")
 
     def fit(self, train: Training) -> State:
         weights, squares, total = self._decompose(train.gram)
